@@ -1,0 +1,1 @@
+"""Networks that give dropout draws and an embedding."""

@@ -1,0 +1,1 @@
+"""From structures to arrays, with RDKit and without torch."""

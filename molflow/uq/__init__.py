@@ -1,0 +1,1 @@
+"""From draws to calibrated distributions. Knows no molecule and no file."""
