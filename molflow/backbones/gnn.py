@@ -1,0 +1,67 @@
+"""The network for molecules."""
+
+from itertools import accumulate
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import GINConv, global_add_pool
+
+from molflow.backbones.dropout import FixedDropout
+from molflow.backbones.network import Network
+from molflow.chem.graphs import ATOM_CODES, DESCRIPTOR_COUNT, Graphs
+from molflow.config.network import GNNConfig
+
+_CODE_STARTS = torch.tensor([0, *accumulate(ATOM_CODES.values())][:-1])
+_TYPICAL_ATOMS = 20  # keeps the summed readout of order one
+
+
+class Layer(nn.Module):
+    """One residual round of message passing. Bond orders need no messages of their own: each atom's codes count them."""
+
+    def __init__(self, config: GNNConfig) -> None:
+        super().__init__()
+        width = config.width
+        self.norm = nn.LayerNorm(width)
+        update = nn.Sequential(nn.Linear(width, width), nn.ReLU(inplace=True), nn.Linear(width, width))
+        self.conv = GINConv(update, eps=1.0)
+        self.dropout = FixedDropout(width, config.trunk_dropout, config.draws) if config.trunk_dropout else nn.Identity()
+
+    def forward(self, atoms: Tensor, edge_index: Tensor) -> Tensor:
+        return atoms + self.dropout(self.conv(self.norm(atoms), edge_index))
+
+
+class GNN(Network):
+    """A graph isomorphism network on `Graphs`."""
+
+    def __init__(self, config: GNNConfig, targets: int) -> None:
+        self.full_readout = config.readout == "full"
+        super().__init__(config, 2 * config.width + DESCRIPTOR_COUNT if self.full_readout else config.width, targets)
+        self.embed = nn.EmbeddingBag(sum(ATOM_CODES.values()), config.width, mode="sum")
+        nn.init.normal_(self.embed.weight, std=0.15)
+        self.layers = nn.ModuleList(Layer(config) for _ in range(config.layers))
+        self.final_norm = nn.LayerNorm(config.width)
+
+    def atom_states(self, graphs: Graphs) -> Tensor:
+        """Each atom after message passing, `(A, W)`."""
+        device = self.centre.device
+        atoms = self.embed((torch.from_numpy(graphs.atoms) + _CODE_STARTS).to(device))
+        edge_index = torch.from_numpy(graphs.edge_index()).to(device)
+        for layer in self.layers:
+            atoms = layer(atoms, edge_index)
+        return self.final_norm(atoms)
+
+    def read_out(self, atoms: Tensor, graphs: Graphs) -> Tensor:
+        """From the atoms' states, `(A, W)`, to the molecules' features, `(N, F)`."""
+        sizes = torch.from_numpy(graphs.sizes).to(atoms.device)
+        total = global_add_pool(atoms, torch.repeat_interleave(sizes), size=len(graphs))
+        mean = total / sizes.unsqueeze(1)
+        if not self.full_readout:
+            return mean
+        descriptors = self.describe(graphs).to(atoms.device).expand(*mean.shape[:-1], -1)
+        return torch.cat([total / _TYPICAL_ATOMS, mean, descriptors], dim=-1)
+
+    def encode(self, inputs: Graphs) -> Tensor:
+        return self.read_out(self.atom_states(inputs), inputs)
+
+    def describe(self, inputs: Graphs) -> Tensor:
+        return torch.from_numpy(inputs.descriptors)
