@@ -1,0 +1,12 @@
+"""The command line: one small file for each command. Each imports its workflow only when it runs."""
+
+import signal
+import sys
+
+
+def main() -> None:
+    from molflow.cli.app import app
+
+    # Leave as on Ctrl-C, so that workers stop and unfinished files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    app(prog_name="molflow")
