@@ -8,7 +8,7 @@ import warnings
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from molflow.datasets.registry import File, describe
+from molflow.datasets.sources import File, describe
 from molflow.errors import MolflowError, MolflowWarning
 from molflow.files import atomic
 

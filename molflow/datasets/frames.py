@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from molflow.datasets.cache import path
-from molflow.datasets.registry import describe
+from molflow.datasets.sources import describe
 from molflow.datasets.synthetic import SYNTHETIC
 from molflow.errors import MolflowError
 
