@@ -48,9 +48,7 @@ class Threshold:
         if self.unit and not target.is_concentration:
             raise MolflowError(f"{target} is not a concentration, so {self.text!r} cannot apply: give a bare number")
         if not self.unit and target.is_concentration and self.value > POSSIBLE_LOG_MOLAR[1]:
-            message = (
-                f"the threshold {self.text} is read as {target}, which nothing reaches: did you mean {self.text}uM?"
-            )
+            message = f"the threshold {self.text} is read as {target}, which is impossible: for µM write {self.text}uM"
             warnings.warn(message, MolflowWarning, stacklevel=2)
 
     def position(self, weights: Floats | None) -> Floats | float:

@@ -17,17 +17,15 @@ EXAMPLES = "logS, M, mM, uM, nM, ug/mL, mg/mL, mg/L, g/L, or a log of one such a
 
 _PREFIXES = {"": 0, "d": -1, "m": -3, "u": -6, "n": -9, "p": -12}
 _LOG_FACTORS = {"log": 1.0, "-log": -1.0, "ln": math.log10(math.e), "log2": math.log10(2)}
-_SPELLINGS = str.maketrans(
-    {"µ": "u", "μ": "u", "Μ": "u", "−": "-", "–": "-", "⁻": "-", "¹": "1", "³": "3", "\xa0": " "}
-)  # noqa: RUF001
-_WORDS = {"micro": "u", "mc": "u", "milli": "m", "nano": "n", "pico": "p"}
+_SPELLINGS = str.maketrans("µμ\N{GREEK CAPITAL LETTER MU}−–⁻¹³\xa0", "uuu---13 ")
+_WORDS = {"micro": "u", "mc": "u", "milli": "m", "nano": "n", "pico": "p", "100m": "d"}
 
 LOGARITHM = re.compile(r"(?P<minus>(?:-|neg(?:ative)?|minus)[\s_]*)?(?P<log>log_?10|log2|log|lg|ln)", re.I)
 CONCENTRATION = re.compile(
     r"""(?P<prefix>micro|milli|nano|pico|mc|[munp])?
     (?: (?P<amount>mol(?:e?s)?|g)
         (?: (?:\s*/\s*|[\s_]per[\s_]|_) | [\s.·*]*(?=[dmu]?(?:l|dm3?)\^?-) )
-        (?: dm\^?-?3 | (?P<volume>[dmu]?)l(?:it(?:re|er))?(?:\^?-1)? )
+        (?: dm\^?-?3 | (?P<volume>100[ ]?m|[dmu]?)l(?:it(?:re|er))?(?:\^?-1)? )
       | molar | (?P<molar>M) )""",
     re.I | re.X,
 )
@@ -59,7 +57,8 @@ class Unit:
         if not (match := CONCENTRATION.fullmatch(text)):
             return None
         prefix = (match["prefix"] or "").lower()
-        prefix, volume = _WORDS.get(prefix, prefix), (match["volume"] or "").lower()
+        volume = (match["volume"] or "").lower().replace(" ", "")
+        prefix, volume = _WORDS.get(prefix, prefix), _WORDS.get(volume, volume)
         exponent = _PREFIXES[prefix] - _PREFIXES[volume]
         if (match["amount"] or "").lower() == "g":
             return cls(f"{prefix}g/{volume}L", exponent, True, log)
