@@ -1,0 +1,53 @@
+"""The flow head's shape, and how it is fitted."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from molflow.config.base import Settings
+
+
+class FlowConfig(Settings):
+    """
+    Attributes:
+        mixture: Learn the error of a single draw and mix over the draws, as published. Otherwise the flow learns the
+            error of their mean, and a quantile has a closed form.
+        affine: Start with a shift and a scale that depend on the context.
+        heavy_tails: Then draw the tails in with an inverse sinh, since a spline cannot shape them.
+        splines: How many rational-quadratic splines follow, each of `bins` bins.
+        trainable_base: Learn the mean and the scale of the normal at the end.
+        hidden: Widths of the conditioner's hidden layers.
+        tau: Within a batch, rows weigh softmax(log p / tau), p being the draws' normal. A small tau mutes outliers.
+        folds: Conditioners, each fitted without one fold and then averaged. The rows left out decide when to stop
+            and how to recalibrate. With 1, all rows are fitted for all `epochs` and nothing is recalibrated.
+    """
+
+    mixture: bool = False
+    affine: bool = True
+    heavy_tails: bool = True
+    splines: NonNegativeInt = 1
+    bins: Annotated[int, Field(ge=2)] = 16
+    trainable_base: bool = False
+    hidden: tuple[PositiveInt, ...] = (64, 64)
+    tau: PositiveFloat = 1e10
+    folds: Annotated[int, Field(ge=1, le=20)] = 5
+    epochs: PositiveInt = 300
+    batch_size: PositiveInt = 256
+    learning_rate: PositiveFloat = 3e-3
+    weight_decay: NonNegativeFloat = 0.1
+
+
+PUBLISHED_FLOW = {
+    "mixture": True,
+    "affine": False,
+    "heavy_tails": False,
+    "splines": 2,
+    "bins": 16,
+    "trainable_base": True,
+    "hidden": (64, 64, 64),
+    "folds": 1,
+    "epochs": 100,
+    "batch_size": 32,
+    "learning_rate": 1e-3,
+    "weight_decay": 0.0,
+}

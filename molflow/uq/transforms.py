@@ -1,0 +1,117 @@
+"""Increasing maps from an error to its normal score. Points are `(..., N)`, with the rows on the last axis."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.distributions import AffineTransform, Transform, constraints
+from zuko.transforms import ComposedTransform, MonotonicAffineTransform, MonotonicRQSTransform
+
+from molflow.config.flow import FlowConfig
+
+_NEWTON_STEPS = 100
+_NEWTON_TOLERANCE = 1e-10
+
+
+@dataclass(frozen=True)
+class Flow:
+    """The steps that a config asks for. Zero parameters give the identity, or tails of middling weight."""
+
+    config: FlowConfig
+
+    @property
+    def sizes(self) -> list[int]:
+        """How many parameters each step takes, in order."""
+        config = self.config
+        spline = [config.bins, config.bins, config.bins - 1]
+        return (
+            [1, 1] * config.affine + [1] * config.heavy_tails + spline * config.splines + [1, 1] * config.trainable_base
+        )
+
+    def __call__(self, parameters: Tensor) -> ComposedTransform:
+        """The map for `parameters` of shape `(..., sum(sizes))`."""
+        take = iter(parameters.split(self.sizes, dim=-1)).__next__
+        steps: list[Transform] = []
+        if self.config.affine:
+            steps += [AffineTransform(-take().squeeze(-1), 1.0), MonotonicAffineTransform(0.0, take().squeeze(-1))]
+        if self.config.heavy_tails:
+            steps.append(InverseSinh(0.05 + 0.9 * take().squeeze(-1).sigmoid()))
+        steps += [MonotonicRQSTransform(take(), take(), take()) for _ in range(self.config.splines)]
+        if self.config.trainable_base:
+            steps.append(MonotonicAffineTransform(take().squeeze(-1), take().squeeze(-1)))
+        return ComposedTransform(*steps)
+
+
+class _Increasing(Transform):
+    domain = codomain = constraints.real
+    bijective = True
+    sign = +1
+
+    def call_and_ladj(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The image of `x`, and the log of the slope there."""
+        raise NotImplementedError
+
+    def _call(self, x: Tensor) -> Tensor:
+        return self.call_and_ladj(x)[0]
+
+
+class InverseSinh(_Increasing):
+    """asinh(w x) / w. It makes a normal of Johnson's SU, whose tails grow heavier with the weight w."""
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.weight = weight
+
+    def call_and_ladj(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        scaled = self.weight * x
+        return scaled.asinh() / self.weight, -0.5 * scaled.square().log1p()
+
+    def _inverse(self, y: Tensor) -> Tensor:
+        return (self.weight * y).sinh() / self.weight
+
+
+class Mixture(_Increasing):
+    """The normal score under an equal mixture of one error distribution, moved by each of `offsets`, `(N, S)`."""
+
+    def __init__(self, error: ComposedTransform, offsets: Tensor) -> None:
+        super().__init__()
+        self.error, self.offsets = error, offsets.T
+
+    def call_and_ladj(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        scores, slopes = self.error.call_and_ladj(x.unsqueeze(-2) - self.offsets)
+        below, above = normal_cdf(scores).mean(-2), normal_cdf(-scores).mean(-2)
+        z = (below - above).sign() * -torch.special.ndtri(torch.minimum(below, above))
+        z = z.clamp(scores.amin(-2), scores.amax(-2))  # finite even where the tail underflows
+        density = (slopes - 0.5 * scores.square()).logsumexp(-2) - math.log(len(self.offsets))
+        return z, density + 0.5 * z.square()
+
+    def _inverse(self, y: Tensor) -> Tensor:
+        """Newton's method, which bisects whenever a step would leave the bracket or fail to halve."""
+        error = self.error.inv(y)
+        low, high = error + self.offsets.amin(0), error + self.offsets.amax(0)
+        x, last_step = error + self.offsets.mean(0), high - low
+        for _ in range(_NEWTON_STEPS):
+            z, slope = self.call_and_ladj(x)
+            unsettled = ((z - y).abs() > _NEWTON_TOLERANCE) & (high - low > _NEWTON_TOLERANCE)
+            if not unsettled.any():
+                break
+            low, high = x.where(z < y, low), x.where(z > y, high)
+            newton = x - (z - y) * (-slope).exp()
+            trusted = (low < newton) & (newton < high) & (2 * (newton - x).abs() < last_step)
+            following = newton.where(trusted, (low + high) / 2).where(unsettled, x)
+            x, last_step = following, (following - x).abs()
+        return x
+
+
+def normal_cdf(z: Tensor) -> Tensor:
+    """Unlike `ndtr`, it keeps its precision in the lower tail."""
+    return 0.5 * torch.erfc(-z / math.sqrt(2))
+
+
+def log_likelihood(z: Tensor, log_slope: Tensor, relations: Tensor | None = None) -> Tensor:
+    """The log density at points with normal scores `z`; for a bound, the log probability of its side."""
+    density = log_slope - 0.5 * (z.square() + math.log(2 * math.pi))
+    if relations is None:
+        return density
+    return density.where(relations == 0, torch.special.log_ndtr(-relations * z))
