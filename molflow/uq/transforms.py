@@ -1,14 +1,17 @@
 """Increasing maps from an error to its normal score. Points are `(..., N)`, with the rows on the last axis."""
 
 import math
+import operator
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
-from torch.distributions import AffineTransform, Transform, constraints
-from zuko.transforms import ComposedTransform, MonotonicAffineTransform, MonotonicRQSTransform
+from torch.distributions import Transform, constraints
+from zuko.transforms import ComposedTransform, MonotonicRQSTransform
 
 from molflow.config.flow import FlowConfig
+from molflow.uq.spline import SplineWithGradient
 
 _NEWTON_STEPS = 100
 _NEWTON_TOLERANCE = 1e-10
@@ -24,23 +27,15 @@ class Flow:
     def sizes(self) -> list[int]:
         """How many parameters each step takes, in order."""
         config = self.config
-        spline = [config.bins, config.bins, config.bins - 1]
-        return (
-            [1, 1] * config.affine + [1] * config.heavy_tails + spline * config.splines + [1, 1] * config.trainable_base
-        )
+        splines = [3 * config.bins - 1] * config.splines
+        return [2] * config.affine + [1] * config.heavy_tails + splines + [2] * config.trainable_base
 
     def __call__(self, parameters: Tensor) -> ComposedTransform:
         """The map for `parameters` of shape `(..., sum(sizes))`."""
-        take = iter(parameters.split(self.sizes, dim=-1)).__next__
-        steps: list[Transform] = []
-        if self.config.affine:
-            steps += [AffineTransform(-take().squeeze(-1), 1.0), MonotonicAffineTransform(0.0, take().squeeze(-1))]
-        if self.config.heavy_tails:
-            steps.append(InverseSinh(0.05 + 0.9 * take().squeeze(-1).sigmoid()))
-        steps += [MonotonicRQSTransform(take(), take(), take()) for _ in range(self.config.splines)]
-        if self.config.trainable_base:
-            steps.append(MonotonicAffineTransform(take().squeeze(-1), take().squeeze(-1)))
-        return ComposedTransform(*steps)
+        config = self.config
+        steps = [Affine] * config.affine + [InverseSinh] * config.heavy_tails + [Spline] * config.splines
+        steps += [Affine] * config.trainable_base
+        return ComposedTransform(*map(operator.call, steps, parameters.split(self.sizes, dim=-1)))
 
 
 class _Increasing(Transform):
@@ -56,12 +51,48 @@ class _Increasing(Transform):
         return self.call_and_ladj(x)[0]
 
 
+class Affine(_Increasing):
+    """(x - shift) / scale, from a shift and the log of 1 / scale."""
+
+    def __init__(self, parameters: Tensor) -> None:
+        super().__init__()
+        self.shift, log_slope = parameters.unbind(-1)
+        self.log_slope = log_slope.clamp(-10, 10)
+
+    def call_and_ladj(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        y = (x - self.shift) * self.log_slope.exp()
+        return y, self.log_slope.expand_as(y)
+
+    def _inverse(self, y: Tensor) -> Tensor:
+        return self.shift + y / self.log_slope.exp()
+
+
+class Spline(_Increasing):
+    """A rational-quadratic spline of K bins, from K widths, K heights and K - 1 slopes."""
+
+    def __init__(self, parameters: Tensor) -> None:
+        super().__init__()
+        self.parameters = parameters
+
+    @cached_property
+    def _spline(self) -> MonotonicRQSTransform:
+        return MonotonicRQSTransform(*self.parameters.tensor_split(3, dim=-1))
+
+    def call_and_ladj(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        if self.parameters.requires_grad and self.parameters.ndim > 1:
+            return SplineWithGradient.apply(x.expand(self.parameters.shape[:-1]), self.parameters)
+        return self._spline.call_and_ladj(x)
+
+    def _inverse(self, y: Tensor) -> Tensor:
+        return self._spline.inv(y)
+
+
 class InverseSinh(_Increasing):
     """asinh(w x) / w. It makes a normal of Johnson's SU, whose tails grow heavier with the weight w."""
 
-    def __init__(self, weight: Tensor) -> None:
+    def __init__(self, parameters: Tensor) -> None:
         super().__init__()
-        self.weight = weight
+        self.weight = 0.05 + 0.9 * parameters.squeeze(-1).sigmoid()
 
     def call_and_ladj(self, x: Tensor) -> tuple[Tensor, Tensor]:
         scaled = self.weight * x
