@@ -12,7 +12,7 @@ NO_STRUCTURE = "no structure"
 _OTHER_THINGS = {
     r"(?i:n/?a|n\.?d\.?|nan|none|null|no data|no structure|unknown|missing)|[-?.]+": "a placeholder, not a structure",
     r"#[A-Z/0]+[!?]?": "a spreadsheet error, not a structure",
-    r"(InChIKey=)?[A-Z]{14}-[A-Z]{10}-[A-Z]": "an InChIKey, which does not hold the structure: give the SMILES or InChI",
+    r"(InChIKey=)?[A-Z]{14}-[A-Z]{10}-[A-Z]": "an InChIKey, which holds no structure: give the SMILES or InChI",
     r"\d{2,7}-\d\d-\d": "a CAS number, which molflow cannot look up: give the SMILES",
     r"[-+]?[\d.,]+": "a number, not a structure",
     r"(?=.*[adeg-kmqt-z])[A-Za-z][a-z]{3,}( [A-Za-z]+)*": "a name, which molflow cannot look up: give the SMILES",

@@ -78,7 +78,7 @@ def to_parent(mol: Chem.Mol) -> tuple[Chem.Mol, list[str]]:
 
 
 def usual_tautomer(mol: Chem.Mol) -> Chem.Mol:
-    """The form that a chemist would draw. An InChI leaves mobile hydrogens open, and amides come out as imidic acids."""
+    """The form that a chemist would draw. An InChI leaves mobile hydrogens open: amides come out as imidic acids."""
     mol = Chem.Mol(mol)
     while match := mol.GetSubstructMatch(_IMIDIC_ACID):
         donor, carbon, nitrogen = match

@@ -1,0 +1,129 @@
+"""What all formats have in common: named columns, and records that come in chunks."""
+
+import logging
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from molflow.console import counted
+from molflow.errors import MolflowError, MolflowWarning
+from molflow.tables.chunk import Chunk
+from molflow.tables.layout import Head, Rows, Wanted, has_content, structure_column
+from molflow.tables.names import unique
+
+MAX_COLUMNS = 10_000
+_NOTES_SHOWN = 5
+
+Record = tuple[int, list[str], str]  # its first line, its cells, and a note on its shape
+
+log = logging.getLogger("molflow")
+
+
+class Bookmark(NamedTuple):
+    """A place between two records: the lines or rows before it, and its offset in a text file if that is known."""
+
+    line: int
+    offset: int = 0
+
+
+class Table(ABC):
+    """An open table. Its records can be read once, in order.
+
+    Attributes:
+        name: What messages call it.
+        header: The column names as typed.
+        columns: The same, made unique and without padding.
+        structure_column: The one of them that holds structures, if any does.
+        types: Arrow types of the columns that the file stores as numbers, by position.
+        assumed: What had to be worked out to read it, for the user to check.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.header: list[str] = []
+        self.columns: list[str] = []
+        self.structure_column: str | None = None
+        self.types: dict[int, Any] = {}
+        self.assumed: list[str] = []
+        self._structure: int | None = None
+        self._empty_rows = self._odd_rows = self._rows = 0
+        self._notes: list[str] = []
+
+    @abstractmethod
+    def _records(self) -> Iterator[Record]:
+        """The records from here on, each with a cell for each column. Nothing is read ahead."""
+
+    @abstractmethod
+    def tell(self) -> Bookmark:
+        """The place after the last chunk."""
+
+    @abstractmethod
+    def seek(self, bookmark: Bookmark) -> None:
+        """Go to a place that `tell` gave for the same file."""
+
+    def chunks(self, size: int | None) -> Iterator[Chunk]:
+        """The records that have any content, `size` at a time."""
+        records = filter(self._count, self._records())
+        while batch := list(islice(records, size)):
+            lines, rows, notes = map(list, zip(*batch, strict=True))
+            yield Chunk(self.columns, rows, lines, self._take_structures(rows), notes, self.structure_column)
+        if not self._rows:
+            raise no_rows(self.name)
+
+    def read(self) -> Chunk:
+        return next(self.chunks(None))
+
+    def report(self) -> None:
+        """Tell the user of the rows that were skipped or mended."""
+        if self._empty_rows:
+            log.info(f"{self.name}: skipped {counted(self._empty_rows, 'empty row')}")
+        for note in self._notes:
+            warnings.warn(f"{self.name}: {note}", MolflowWarning, stacklevel=2)
+        if more := self._odd_rows - len(self._notes):
+            warnings.warn(f"{self.name}: and {counted(more, 'more row')} of that kind", MolflowWarning, stacklevel=2)
+
+    def _count(self, record: Record) -> bool:
+        _, cells, note = record
+        if not has_content(cells):
+            self._empty_rows += 1
+            return False
+        self._rows += 1
+        if note:
+            self._odd_rows += 1
+            self._notes = [*self._notes, note][:_NOTES_SHOWN]
+        return True
+
+    def _take_structures(self, rows: list[list[str]]) -> list[str] | None:
+        return None if self._structure is None else [row[self._structure] for row in rows]
+
+    def _name_columns(self, header: Sequence[str], body: Rows, wanted: Wanted) -> None:
+        check_width(len(header), self.name)
+        self.header = list(header)
+        self.columns = unique([name.strip() for name in header])
+        self._structure = structure_column(self.columns, body, wanted, self.name)
+        if self._structure is not None:
+            self.structure_column = self.columns[self._structure]
+
+    def _lay_out(self, head: Head) -> None:
+        """Take the columns from the top of a file in which a person may have put anything."""
+        if not head.body:
+            raise no_rows(self.name)
+        self._name_columns(head.header, head.body, head.wanted)
+        if titles := head.start - (head.header_row is not None):
+            self.assumed.append(f"skipped {counted(titles, 'title row')}")
+        if head.header_row is None:
+            self.assumed.append("no header")
+            if self._structure is not None:
+                self.columns[self._structure] = self.structure_column = "smiles"
+            self.header = self.columns
+
+
+def no_rows(name: str) -> MolflowError:
+    return MolflowError(f"{name} has no rows of data. Check that the export finished")
+
+
+def check_width(columns: int, name: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise MolflowError(f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Export fewer")
