@@ -1,8 +1,9 @@
 """What `predict` returns: a distribution and a verdict for each input row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -103,12 +104,17 @@ class Prediction:
             linear, suffix = name.removeprefix("log").lstrip("_") or name, unit.symbol.replace("/", "_per_")
             for key, values in quantiles.items():
                 columns[f"{linear}_{key}_{suffix}"] = unit.from_log_molar(values, self.weights)
-        for threshold in outputs.above:
-            columns[f"p_above_{threshold.text}"] = self.prob_above(threshold.position(self.weights))
-        for threshold in outputs.below:
-            columns[f"p_below_{threshold.text}"] = self.prob_below(threshold.position(self.weights))
+        for sign, threshold, chances in self.tails(outputs):
+            columns[f"p_{'above' if sign == '>' else 'below'}_{threshold.text}"] = chances
         columns |= {"domain": list(self.domain), "status": list(self.status), "note": list(self.notes)}
         return columns if self.smiles is None else columns | {"smiles_used": list(self.smiles)}
+
+    def tails(self, outputs: Outputs) -> Iterator[tuple[str, Threshold, Floats]]:
+        """For each threshold of `outputs`: `>` or `<`, the threshold, and each row's probability of lying there."""
+        for threshold in outputs.above:
+            yield ">", threshold, self.prob_above(threshold.position(self.weights))
+        for threshold in outputs.below:
+            yield "<", threshold, self.prob_below(threshold.position(self.weights))
 
     def to_frame(
         self,
@@ -125,6 +131,22 @@ class Prediction:
         outputs = Outputs.parse(level, above, below, quantile, unit)
         outputs.check(self.target)
         return pd.DataFrame(self.columns(outputs), index=self.index)
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        level: float = DEFAULT_LEVEL,
+        above: str | float | None = None,
+        below: str | float | None = None,
+    ) -> "Axes":
+        """One row's density over its dropout draws, or several rows' ranked intervals, with a threshold shaded."""
+        require_extra("plot", "matplotlib")
+        from molflow.report.plots import plot
+
+        outputs = Outputs.parse(level, above, below)
+        outputs.check(self.target)
+        return plot(self, outputs, ax)
 
     def __len__(self) -> int:
         return len(self.status)
@@ -145,6 +167,13 @@ class Prediction:
 
     def __repr__(self) -> str:
         return f"<Prediction of {self.target}: {self.usable.sum()} of {len(self)} rows scored>"
+
+    def _repr_html_(self) -> str | None:
+        if find_spec("jinja2") is None:
+            return None
+        from molflow.report.grid import grid
+
+        return grid(self)
 
     def _in_place(self, values: Floats) -> Floats:
         """The usable rows' values among NaN for the others."""

@@ -18,5 +18,9 @@ class Target(Settings):
     def is_concentration(self) -> bool:
         return self.unit == LOG_MOLAR
 
+    @property
+    def is_logarithm(self) -> bool:
+        return "log" in str(self).lower()
+
     def __str__(self) -> str:
         return f"{self.name} ({self.unit})" if self.unit else self.name

@@ -38,7 +38,7 @@ class Column:
 
     @classmethod
     def of_table(cls, chunk: "Chunk", name: str) -> Self:
-        name = chunk.columns[chunk.position(name)]
+        name = chunk.find(name)
         heading = Heading.parse(name)
         units, relations, types = (find_qualifier(chunk.columns, name, kind) for kind in ("unit", "relation", "type"))
         if types and not heading.about:

@@ -35,8 +35,7 @@ def disagreements(keys: Iterable[Hashable], labels: Labels) -> list[tuple[int, i
 
 def warn_of_replicates(keys: Iterable[Hashable], labels: Labels, lines: Sequence[int], target: Target) -> None:
     """Report replicates that disagree, if the target is on a logarithmic scale. They all stay in use."""
-    is_logarithmic = "log" in f"{target}".lower()
-    if not is_logarithmic or not (found := disagreements(keys, labels)):
+    if not target.is_logarithm or not (found := disagreements(keys, labels)):
         return
     listing = [
         f"  lines {lines[first]} and {lines[second]}: {gap:.2f} apart"

@@ -1,0 +1,128 @@
+"""Pictures of predictions: one row's density, or many rows' intervals."""
+
+from itertools import cycle
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from molflow.errors import MolflowError
+from molflow.outputs import Outputs, percent
+from molflow.report.colours import BLUE, DOMAINS, GREY, INK, PALE
+from molflow.report.rows import chance, density_curves, micromolar, shortened, titles
+from molflow.report.style import literal, styled
+from molflow.target import Target
+
+if TYPE_CHECKING:
+    from molflow.prediction import Prediction
+
+_MOST_NAMED = 50
+_HATCHES = (None, "////", "....", "xxxx")
+_MARKERS = {"in": "o", "edge": "s", "out": "X"}
+_DOMAIN_NAMES = {"in": "in domain", "edge": "edge of domain", "out": "out of domain"}
+
+
+@styled()
+def plot(prediction: "Prediction", outputs: Outputs, ax: Axes | None) -> Axes:
+    """The density of a single row, or the ranked intervals of several. Without `ax`, on a new pyplot figure."""
+    scored = prediction[prediction.usable]
+    if not len(scored):
+        raise MolflowError("there is nothing to plot: no row was scored")
+    if ax is None:
+        from matplotlib import pyplot
+
+        height = 3.2 if len(prediction) == 1 else 1.7 + 0.19 * len(scored) if len(scored) <= _MOST_NAMED else 4.5
+        _, ax = pyplot.subplots(figsize=(6.4, height))
+    if len(prediction) > 1:
+        return plot_intervals(ax, scored, outputs)
+    if scored.smiles is not None or scored.index is not None:
+        ax.set_title(literal(shortened(titles(scored)[0], 60)))
+    return plot_density(ax, scored, outputs)
+
+
+@styled()
+def plot_density(ax: Axes, row: "Prediction", outputs: Outputs) -> Axes:
+    """One row's density, with its interval and the dropout draws beneath, and the thresholds' tails shaded."""
+    (x,), (density,) = density_curves(row, points=300)
+    top, (level,) = density.max(), outputs.levels
+    ax.fill_between(x, density, color=BLUE, alpha=0.12, linewidth=0)
+    ax.plot(x, density, color=BLUE)
+    for (sign, threshold, (share,)), hatch in zip(row.tails(outputs), cycle(_HATCHES)):
+        position = np.ravel(threshold.position(row.weights))[0]
+        tail = np.clip(x, position, None) if sign == ">" else np.clip(x, None, position)
+        label = f"P({sign} {threshold}): {chance(share)}"
+        heights = np.exp(row.log_prob(tail[None]))[0]
+        ax.fill_between(tail, heights, facecolor=(BLUE, 0.35), edgecolor=BLUE, linewidth=0, hatch=hatch, label=label)
+
+    ax.hlines(-0.07 * top, *row.interval(level), color=INK, linewidth=2, label=f"{percent(level)}% interval")
+    ax.plot(row.median(), -0.07 * top, "o", color=INK, markerfacecolor="white", label="median")
+    draws = row.predictive.draws[0]
+    ax.plot(draws, np.full(len(draws), -0.17 * top), "|", color=GREY, alpha=0.6, markersize=7, label="dropout draws")
+    ax.set(xlim=(x[0], x[-1]), ylim=(-0.25 * top, 1.08 * top), yticks=[], ylabel="probability density")
+    _label_target(ax, row.target)
+    ax.legend(loc="upper left" if x[density.argmax()] > x.mean() else "upper right", handlelength=1.4)
+    return ax
+
+
+@styled()
+def plot_intervals(ax: Axes, scored: "Prediction", outputs: Outputs) -> Axes:
+    """Rows without errors, ranked by their medians, with the highest at the top."""
+    ranked = scored[np.argsort(-scored.median(), kind="stable")]
+    named, (level,) = len(ranked) <= _MOST_NAMED, outputs.levels
+    ranks, median, (lower, upper) = np.arange(1, len(ranked) + 1), ranked.median(), ranked.interval(level)
+    domains = np.array(ranked.domain)
+    for domain in dict.fromkeys([*DOMAINS, *domains]):
+        if (rows := domains == domain).any():
+            colour = DOMAINS.get(domain, BLUE)
+            ax.hlines(ranks[rows], lower[rows], upper[rows], color=colour, alpha=0.55 if named else 0.25, linewidth=2)
+            marker, label = _MARKERS.get(domain, "o"), _DOMAIN_NAMES.get(domain, "median")
+            ax.plot(median[rows], ranks[rows], marker, color=colour, markersize=5 if named else 2.5, label=label)
+    _shade_thresholds(ax, ranked, outputs, ranks)
+
+    if named:
+        ax.set_yticks(ranks, [literal(shortened(title, 28)) for title in titles(ranked)])
+        ax.tick_params(axis="y", length=0)
+    else:
+        ax.set_ylabel("rank")
+    ax.set_ylim(len(ranked) + 0.8, 0.2)
+    _label_target(ax, scored.target)
+    ax.legend(loc="best", title=f"median and {percent(level)}% interval", title_fontsize="small", alignment="left")
+    return ax
+
+
+@styled()
+def concentration_axis(ax: Axes, side: Literal["top", "right"] = "top") -> None:
+    """Add a scale in µM opposite an axis that is in log10 mol/L."""
+    second = ax.secondary_xaxis("top") if side == "top" else ax.secondary_yaxis("right")
+    axis = second.xaxis if side == "top" else second.yaxis
+    axis.set_major_locator(MaxNLocator(6, integer=True))
+    axis.set_major_formatter(lambda log_molar, _: micromolar(log_molar))
+    axis.set_label_text("µM")
+
+
+def _shade_thresholds(ax: Axes, ranked: "Prediction", outputs: Outputs, ranks: np.ndarray) -> None:
+    """A threshold by mass lies elsewhere for each molecule, so its edge has steps."""
+    tails = [(sign, threshold, threshold.position(ranked.weights)) for sign, threshold, _ in ranked.tails(outputs)]
+    ends = np.hstack([ax.get_xlim(), *(position for *_, position in tails)])
+    left, right = ends.min(), ends.max()
+    for (sign, threshold, position), hatch in zip(tails, cycle(_HATCHES)):
+        edge = np.pad(np.broadcast_to(position, ranks.shape), 1, mode="edge")
+        ax.fill_betweenx(
+            np.arange(len(edge)),
+            edge,
+            right if sign == ">" else left,
+            step="mid",
+            facecolor=(PALE, 0.6),
+            edgecolor=PALE,
+            hatch=hatch,
+            label=f"{sign} {threshold}",
+            zorder=0,
+        )
+    ax.set_xlim(left, right)
+
+
+def _label_target(ax: Axes, target: Target) -> None:
+    ax.set_xlabel(literal(target))
+    if target.is_concentration:
+        concentration_axis(ax)
