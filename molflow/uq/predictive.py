@@ -18,8 +18,6 @@ from molflow.uq.transforms import Flow, Mixture, log_likelihood, normal_cdf
 
 _BLOCK = 50_000  # points evaluated at once: bounds the memory, and stays in the cache
 _FAR = 1e15  # stands in for an infinite error
-_NODES = np.linspace(-5.0, 5.0, 41)  # normal scores at which moments are summed
-_NODE_WEIGHTS = np.exp(-0.5 * _NODES**2) / np.exp(-0.5 * _NODES**2).sum()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,9 +133,10 @@ class Predictive:
 
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:
-        values = self.at_scores(_NODES[None])
-        mean = values @ _NODE_WEIGHTS
-        return mean, np.sqrt((values - mean[:, None]) ** 2 @ _NODE_WEIGHTS)
+        scores, weights = normal_quadrature(41)
+        values = self.at_scores(scores[None])
+        mean = values @ weights
+        return mean, np.sqrt((values - mean[:, None]) ** 2 @ weights)
 
     def _by_block(self, function: Callable[[Self, Tensor], Tensor], points: Tensor) -> Tensor:
         """Apply a function of points `(P, n)` to `points`, `(N, P)` or `(1, P)`, a few rows at a time."""
@@ -148,6 +147,13 @@ class Predictive:
         blocks = (slice(start, start + size) for start in range(0, len(self), size))
         results = [function(self._take(rows), (points if len(points) == 1 else points[rows]).T) for rows in blocks]
         return torch.cat(results, dim=-1).mT
+
+
+def normal_quadrature(count: int) -> tuple[Floats, Floats]:
+    """Evenly spaced normal scores, and the weights that average over them."""
+    scores = np.linspace(-5.0, 5.0, count)
+    density = np.exp(-0.5 * scores**2)
+    return scores, density / density.sum()
 
 
 def _tensor(values: ArrayLike) -> Tensor:

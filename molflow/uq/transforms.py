@@ -102,6 +102,23 @@ class InverseSinh(_Increasing):
         return (self.weight * y).sinh() / self.weight
 
 
+class Polyline(_Increasing):
+    """An odd map, straight from the origin through the knots (x, y), and in proportion beyond the last."""
+
+    def __init__(self, x: Tensor, y: Tensor) -> None:
+        super().__init__()
+        self.x, self.y = x, y
+
+    def call_and_ladj(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        xs, ys = (torch.cat([knots.new_zeros(1), knots, 2 * knots[-1:]]) for knots in (self.x, self.y))
+        piece = torch.bucketize(x.abs().contiguous(), xs[1:-1].contiguous())
+        slope = (ys.diff() / xs.diff())[piece]
+        return x.sign() * (ys[piece] + slope * (x.abs() - xs[piece])), slope.log()
+
+    def _inverse(self, y: Tensor) -> Tensor:
+        return Polyline(self.y, self.x)(y)
+
+
 class Mixture(_Increasing):
     """The normal score under an equal mixture of one error distribution, moved by each of `offsets`, `(N, S)`."""
 
