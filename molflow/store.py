@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -72,3 +72,12 @@ def digest(text: str, arrays: Mapping[str, Any]) -> str:
 def section(arrays: Mapping[str, Any], prefix: str) -> Arrays:
     """The arrays whose names start with `prefix`, named without it."""
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def pack_lines(lines: Iterable[str]) -> np.ndarray:
+    """Texts without line breaks, as one array of bytes."""
+    return np.frombuffer("\n".join(lines).encode(), dtype=np.uint8)
+
+
+def unpack_lines(array: np.ndarray) -> list[str]:
+    return array.tobytes().decode().splitlines()

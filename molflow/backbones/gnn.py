@@ -4,7 +4,7 @@ from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import GINConv, global_add_pool
+from torch_geometric.nn import GraphConv, global_add_pool
 
 from molflow.backbones.dropout import FixedDropout
 from molflow.backbones.network import Network
@@ -22,16 +22,17 @@ class Layer(nn.Module):
         super().__init__()
         width = config.width
         self.norm = nn.LayerNorm(width)
-        update = nn.Sequential(nn.Linear(width, width), nn.ReLU(inplace=True), nn.Linear(width, width))
-        self.conv = GINConv(update, eps=1.0)
-        self.dropout = FixedDropout(width, config.trunk_dropout, config.draws) if config.trunk_dropout else nn.Identity()
+        self.conv = GraphConv(width, width)
+        self.dropout = (
+            FixedDropout(width, config.trunk_dropout, config.draws) if config.trunk_dropout else nn.Identity()
+        )
 
     def forward(self, atoms: Tensor, edge_index: Tensor) -> Tensor:
-        return atoms + self.dropout(self.conv(self.norm(atoms), edge_index))
+        return atoms + self.dropout(nn.functional.silu(self.conv(self.norm(atoms), edge_index)))
 
 
 class GNN(Network):
-    """A graph isomorphism network on `Graphs`."""
+    """A message-passing network on `Graphs`."""
 
     def __init__(self, config: GNNConfig, targets: int) -> None:
         self.full_readout = config.readout == "full"

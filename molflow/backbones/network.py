@@ -50,6 +50,17 @@ class Network(nn.Module, ABC):
     def describe(self, inputs: Any) -> Tensor:
         """Features that need no training and help the flow, `(N, D)`, on the CPU."""
 
+    def inherit(self, other: "Network", *, head: bool) -> None:
+        """Take the weights of a network of the same shape: its trunk's, and perhaps its head's hidden layers'."""
+        own = ("output.",) if head else ("output.", "head.", "norm.")
+        weights = {name: weight for name, weight in other.named_parameters() if not name.startswith(own)}
+        self.load_state_dict(weights, strict=False)
+
+    def hidden_matrices(self) -> list[Tensor]:
+        """The weights that lie between two hidden layers."""
+        outer = ("embed.", "output.")
+        return [weight for name, weight in self.named_parameters() if weight.ndim == 2 and not name.startswith(outer)]
+
     def hidden(self, features: Tensor) -> Tensor:
         """The head's last hidden layer, `(..., N, H)`, from the trunk's features."""
         return self.head(self.norm(features.flatten(end_dim=-2)).view_as(features))
@@ -75,7 +86,7 @@ class Network(nn.Module, ABC):
 
     @torch.no_grad()
     def draw_with_features(self, inputs: Any) -> tuple[Draws, Tensor]:
-        """The draws, with the last hidden layer's mean as h(x), and the trunk's features, `(N, F)`."""
+        """The draws, with the last hidden layer's mean as h(x), and that beside the trunk's features, `(N, F + H)`."""
         samples, embeddings, trunks = [], [], []
         with drawing(self):
             for batch in _batches(inputs, _ROWS_AT_ONCE):
@@ -84,7 +95,8 @@ class Network(nn.Module, ABC):
                 samples.append(self._in_units(self.output(hidden))[..., self.point].T)
                 embeddings.append(hidden.mean(0).cpu())
                 trunks.append((features if features.ndim == 2 else features.mean(0)).cpu())
-        return Draws.of_one_network(torch.cat(samples), torch.cat(embeddings)), torch.cat(trunks)
+        embedding = torch.cat(embeddings)
+        return Draws.of_one_network(torch.cat(samples), embedding), torch.cat([torch.cat(trunks), embedding], dim=1)
 
     def _in_units(self, outputs: Tensor) -> Tensor:
         return (self.centre + self.scale * outputs).cpu()

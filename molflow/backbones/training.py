@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from molflow.arrays import Floats
+from molflow.backbones.muon import Muon
 from molflow.backbones.network import QUANTILES, Network
 from molflow.config.network import NetworkConfig
 from molflow.console import track
@@ -16,17 +17,18 @@ from molflow.labels import Labels
 
 
 def train_network(
-    network: Network, inputs: Any, labels: Labels, config: NetworkConfig, weights: Floats, description: str
+    network: Network, inputs: Any, labels: Labels, config: NetworkConfig, side_weight: float, description: str
 ) -> None:
     """Train in place, with torch's global generator, and leave the network in eval mode.
 
     Args:
         labels: `(N, T)`, with gaps. A bound costs nothing while the prediction lies on its side.
-        weights: Of each label in the loss; anything that broadcasts to `(N, T)`.
+        side_weight: Of every target but the first in the loss.
     """
     device = network.centre.device
     centre, scale = _location_and_scale(labels)
     network.centre[:], network.scale[:] = torch.from_numpy(centre), torch.from_numpy(scale)
+    weights = np.where(np.arange(len(centre)) == 0, 1, side_weight)
     values, relations, importance = (
         torch.tensor(array, dtype=torch.float32, device=device)
         for array in (np.nan_to_num((labels.values - centre) / scale), labels.relations, weights * labels.known)
@@ -36,9 +38,7 @@ def train_network(
     epochs = max(config.epochs, math.ceil(config.min_steps / batches))
     one_cycle = config.schedule == "one-cycle"
     parameters = list(network.parameters())
-    optimizer = (torch.optim.AdamW if one_cycle else torch.optim.Adam)(
-        parameters, config.learning_rate, weight_decay=config.weight_decay, fused=True
-    )
+    optimizers = _optimizers(network, config)
 
     network.train()
     for epoch in track(range(epochs), description, total=epochs):
@@ -47,16 +47,26 @@ def train_network(
             errors = values[rows] - network(inputs[rows.numpy()])
             errors = errors.masked_fill(errors * relations[rows] < 0, 0)
             loss = (_loss(errors, config) * importance[rows]).sum(1).mean()
-            optimizer.zero_grad()
             loss.backward()
             if one_cycle:
-                progress = (epoch * batches + batch + 0.5) / (epochs * batches)
-                optimizer.param_groups[0]["lr"] = config.learning_rate * _one_cycle(progress)
                 torch.nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
-            optimizer.step()
+            progress = (epoch * batches + batch + 0.5) / (epochs * batches)
+            for optimizer in optimizers:
+                optimizer.param_groups[0]["lr"] = config.learning_rate * (_one_cycle(progress) if one_cycle else 1)
+                optimizer.step()
+                optimizer.zero_grad()
         if not loss.isfinite():
             raise MolflowError("training diverged: set a lower learning_rate in the config")
     network.eval()
+
+
+def _optimizers(network: Network, config: NetworkConfig) -> list[torch.optim.Optimizer]:
+    rate, decay = config.learning_rate, config.weight_decay
+    matrices = network.hidden_matrices() if config.muon else []
+    others = [parameter for parameter in network.parameters() if all(parameter is not matrix for matrix in matrices)]
+    adam = torch.optim.AdamW if config.schedule == "one-cycle" else torch.optim.Adam
+    optimizers: list[torch.optim.Optimizer] = [adam(others, rate, weight_decay=decay, fused=True)]
+    return [*optimizers, Muon(matrices, rate, decay)] if matrices else optimizers
 
 
 def _location_and_scale(labels: Labels) -> tuple[Floats, Floats]:

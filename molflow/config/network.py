@@ -1,6 +1,6 @@
 """The networks, and how they are trained."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
@@ -10,6 +10,9 @@ from molflow.config.base import Settings
 Width = Annotated[int, Field(ge=8, le=2048)]
 Depth = Annotated[int, Field(ge=1, le=12)]
 Rate = Annotated[float, Field(ge=0, le=0.9)]
+
+# The settings that fix the shapes of a graph network's weights.
+ARCHITECTURE = {"width", "layers", "readout", "head_width", "head_layers", "batch_norm"}
 
 
 class NetworkConfig(Settings):
@@ -22,6 +25,7 @@ class NetworkConfig(Settings):
         huber: Error, in standard deviations of the target, at which the loss turns from squared to absolute.
         min_steps: A small set gets as many more epochs as it needs to take this many steps.
         schedule: `one-cycle` also clips gradients and decouples the weight decay; `constant` is plain Adam.
+        muon: Step the hidden layers' weights with Muon, and only the rest with Adam.
     """
 
     head_width: Width = 128
@@ -37,6 +41,7 @@ class NetworkConfig(Settings):
     learning_rate: PositiveFloat = 2e-3
     weight_decay: NonNegativeFloat = 0.05
     schedule: Literal["one-cycle", "constant"] = "one-cycle"
+    muon: bool = False
 
 
 class GNNConfig(NetworkConfig):
@@ -48,7 +53,15 @@ class GNNConfig(NetworkConfig):
     """
 
     width: Width = 128
-    layers: Depth = 4
+    layers: Depth = 5
     trunk_dropout: Rate = 0.0
     readout: Literal["full", "mean"] = "full"
     min_steps: Annotated[int, Field(ge=0)] = 300
+    epochs: PositiveInt = 25
+    learning_rate: PositiveFloat = 3e-3
+    muon: bool = True
+
+    def for_fine_tuning(self) -> Self:
+        """Gentler training, for a network that knows much already. What the user has set stays."""
+        gentle = {"epochs": 12, "min_steps": 100, "learning_rate": 1e-3}
+        return self.model_copy(update=gentle | self.model_dump(exclude_unset=True))

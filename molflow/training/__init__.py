@@ -1,0 +1,1 @@
+"""From featurised rows and labels to a backbone and a flow head."""

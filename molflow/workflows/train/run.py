@@ -1,0 +1,199 @@
+"""From a labelled file to a `Model`."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import molflow
+from molflow.backbones.devices import choose_device
+from molflow.config.network import ARCHITECTURE
+from molflow.config.recipe import Recipe, Teaching
+from molflow.console import counted
+from molflow.errors import MolflowError, require_extra
+from molflow.files import check_output
+from molflow.manifest import DataRecord, Manifest, Provenance, locate
+from molflow.memory import Memory
+from molflow.model import Model, load
+from molflow.training.checkpoints import Checkpoints
+from molflow.training.members import Examples
+from molflow.training.recipe import Fitted, Run, fit_examples
+from molflow.uq.metrics import Scores
+from molflow.workflows.train.rows import Featurizer, LabelledRows, choose_featurizer, read_extra, read_rows
+from molflow.workflows.train.sources import Source, read_all
+from molflow.workflows.train.splitting import assign_folds, seen_for_same_property
+
+log = logging.getLogger("molflow")
+Config = Recipe | Mapping[str, Any] | str | Path | None
+
+
+def train(
+    data: Any,
+    target: str | Sequence[str],
+    *,
+    name: str | None = None,
+    unit: str | None = None,
+    config: Config = None,
+    start: Model | str | Path | None = None,
+    seed: int = 0,
+    smiles_column: str | None = None,
+    device: str = "auto",
+    checkpoints: str | Path | None = None,
+) -> Model:
+    """Train a graph model if the data has a column of structures, and otherwise a tabular one.
+
+    Args:
+        data: A DataFrame, or the path of a file.
+        target: The column to predict. Any further ones are learnt beside it, to help; they may have gaps.
+        name: What to call the target in the output.
+        unit: The unit of its values, if the header does not say.
+        config: A TOML file of settings, or a dict of the same.
+        start: A molecular model to fine-tune, such as `"solubility"`.
+        checkpoints: A folder that keeps each finished member, so that a second run need not train it again.
+    """
+    kept = Checkpoints(Path(checkpoints) if checkpoints else None)
+    return _train(data, target, name, unit, config, start, smiles_column, Run(seed, choose_device(device), kept))
+
+
+def train_to_file(
+    data: str,
+    target: Sequence[str],
+    output: Path,
+    *,
+    name: str | None,
+    unit: str | None,
+    config: Path | None,
+    start: str | None,
+    seed: int,
+    smiles_column: str | None,
+    device: str,
+) -> None:
+    """Train and save. Until the model is written, finished members are kept beside it, and a new run takes them up."""
+    check_output(output, data, config, start and locate(start))
+    run = Run(seed, choose_device(device), Checkpoints(output.with_name(f"{output.name}.checkpoints")))
+    _train(data, target, name, unit, config, start, smiles_column, run).save(output)
+    run.checkpoints.discard()
+    log.info("saved %s", output)
+
+
+def _train(
+    data: Any,
+    target: str | Sequence[str],
+    name: str | None,
+    unit: str | None,
+    config: Config,
+    start: Model | str | Path | None,
+    smiles_column: str | None,
+    run: Run,
+) -> Model:
+    recipe = _read_recipe(config)
+    source = Source.read(data, smiles_column=smiles_column, structures=True if start or smiles_column else None)
+    columns = list(dict.fromkeys(map(source.chunk.find, [target] if isinstance(target, str) else target)))
+    if not columns:
+        raise MolflowError("name the column to predict as the target")
+    featurizer = choose_featurizer(source.chunk, columns, recipe)
+    excluded = _excluded(recipe)
+    rows = read_rows(source, featurizer, columns, excluded, name=name, unit=unit)
+    for extra in recipe.extra:
+        rows = rows.joined_with(read_extra(extra, excluded))
+
+    seen = np.empty(0, np.uint64)
+    parent = load(start, device="cpu") if isinstance(start, str | os.PathLike) else start
+    if parent:
+        recipe, seen = _for_fine_tuning(recipe, parent), seen_for_same_property(parent, rows)
+        run = replace(run, start=parent.backbone.networks)
+    examples = Examples(rows.inputs, rows.labels, rows.keys, assign_folds(rows, source.chunk, recipe, run.seed, seen))
+    if recipe.teaching:
+        run, libraries = _with_teaching(run, recipe, recipe.teaching, rows, excluded)
+        rows = replace(rows, records=rows.records + libraries)
+
+    log.info("training %s on %s", counted(recipe.folds, "member"), counted(len(rows.keys), "row"))
+    fitted = fit_examples(examples, recipe, run)
+    manifest = _manifest(rows, featurizer, recipe, fitted, run.seed, parent)
+    return Model(manifest, fitted.backbone, fitted.head, _memory(rows, recipe).including(seen))
+
+
+def _read_recipe(config: Config) -> Recipe:
+    if isinstance(config, Recipe):
+        return config
+    return Recipe.from_toml(config) if isinstance(config, str | os.PathLike) else Recipe.from_mapping(config or {})
+
+
+def _excluded(recipe: Recipe) -> frozenset[str]:
+    if not recipe.exclude:
+        return frozenset()
+    from molflow.chem.splits import skeletons
+
+    return frozenset(skeletons(text for source in read_all(recipe.exclude) for text in source.chunk.structures or []))
+
+
+def _for_fine_tuning(recipe: Recipe, parent: Model) -> Recipe:
+    """The recipe with the starting model's architecture, and gentler training unless the user set it."""
+    if parent.manifest.gnn is None:
+        raise MolflowError("only a molecular model can be fine-tuned: train a tabular one from scratch")
+    chosen, theirs = recipe.gnn.model_dump(exclude_unset=True), parent.manifest.gnn.model_dump(include=ARCHITECTURE)
+    if clash := next((key for key, value in theirs.items() if chosen.get(key, value) != value), None):
+        raise MolflowError(f"the starting model has gnn.{clash} = {theirs[clash]}, which fine-tuning cannot change")
+    return recipe.model_copy(update={"gnn": recipe.gnn.for_fine_tuning().model_copy(update=theirs)})
+
+
+def _with_teaching(
+    run: Run, recipe: Recipe, settings: Teaching, rows: LabelledRows, excluded: frozenset[str]
+) -> tuple[Run, tuple[DataRecord, ...]]:
+    require_extra("teaching", "sklearn")
+    from molflow.training.corpus import Corpus
+    from molflow.training.teaching import Tutor
+
+    sources = read_all(settings.libraries)
+    libraries = [source.chunk.structures or [] for source in sources]
+    corpus = Corpus.build(rows.smiles, libraries, excluded, settings, run.checkpoints)
+    tutor = Tutor(corpus, settings, run.checkpoints, run.device)
+    pretrained = tutor.pretrain(recipe.gnn) if settings.pretraining_epochs and not run.start else None
+    records = tuple(source.record("unlabelled", min(len(source.chunk), settings.library_rows)) for source in sources)
+    return replace(run, pretrained=pretrained, tutor=tutor if settings.student_epochs else None), records
+
+
+def _manifest(
+    rows: LabelledRows, featurizer: Featurizer, recipe: Recipe, fitted: Fitted, seed: int, parent: Model | None
+) -> Manifest:
+    figures = Scores.of(fitted.held_out, rows.labels[fitted.rows, 0]).summary()
+    log.info(
+        "%s, %s: MAE %.3g, and the 90%% interval covers %.2f",
+        *("in sample" if fitted.backbone.bare else "out of fold", counted(len(fitted.rows), "row")),
+        *(figures["mae"], figures["coverage_90"]),
+    )
+    libraries = ["torch", "zuko", "numpy", *(["torch-geometric", "rdkit"] if rows.smiles else [])]
+    provenance = Provenance(
+        description=recipe.description,
+        data=rows.records,
+        recipe=recipe.model_dump(mode="json", exclude={"description"}),
+        seed=seed,
+        libraries={"molflow": molflow.__version__} | {library: version(library) for library in libraries},
+        figures={key: value for key, value in figures.items() if value is not None and np.isfinite(value)},
+        start=parent.fingerprint if parent else None,
+    )
+    return Manifest(
+        targets=rows.targets,
+        featurizer=featurizer,
+        gnn=recipe.gnn if rows.smiles else None,
+        mlp=None if rows.smiles else recipe.mlp,
+        members=len(fitted.backbone.members),
+        bare=fitted.backbone.bare,
+        flow=recipe.flow,
+        context_size=fitted.head.context_size,
+        domain_limits=fitted.domain_limits,
+        provenance=provenance,
+    )
+
+
+def _memory(rows: LabelledRows, recipe: Recipe) -> Memory:
+    seen = tuple(np.unique(rows.keys[known]) for known in rows.labels.known.T)
+    if not (recipe.keep_structures and rows.smiles):
+        return Memory(seen)
+    scored = np.flatnonzero(rows.labels.known[:, 0])
+    return Memory(seen, ([rows.smiles[row] for row in scored], rows.labels[scored, 0]))
