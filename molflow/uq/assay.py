@@ -1,53 +1,24 @@
 """Correct a model's distributions for one laboratory's assay."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
-from pydantic import Field, PositiveFloat, PositiveInt
 
-from molflow.arrays import Floats, Ints
-from molflow.config.base import Settings
+from molflow.arrays import Ints
 from molflow.errors import MolflowError
 from molflow.labels import Labels
-from molflow.uq.conformal import conformal_size, normal_score, rows_needed
+from molflow.uq.conformal import conformal_size, rows_needed
+from molflow.uq.correction import Correction, normal_score
 from molflow.uq.fitting import deal_folds
 from molflow.uq.line import QUANTILES, Line, fit_line
 from molflow.uq.metrics import LEVEL, Scores
 from molflow.uq.predictive import Predictive
-from molflow.uq.transforms import Polyline
 
 _FOLDS = 10
 _FEWEST_ROWS = 8  # for a line
 _ROWS_TO_SPLIT = 300  # from here on, a third of the rows fit the line well enough
 _LEAST_GAP = 0.25  # between the scores of two levels, relative to a normal's: a tie would be a spike in the density
-
-
-class Correction(Settings):
-    """The median m becomes offset + slope * m, and the spread around it grows by the factor `spread`.
-
-    Attributes:
-        scores: For each level, the normal score that its interval must then reach out to.
-        cross_fitted: Whether the scores come from lines fitted on the other folds, which makes their coverage
-            approximate, or from rows that the line did not fit at all.
-    """
-
-    offset: float
-    slope: float
-    spread: PositiveFloat
-    scores: Annotated[tuple[tuple[Annotated[float, Field(gt=0, lt=1)], PositiveFloat], ...], Field(min_length=1)]
-    rows: PositiveInt
-    cross_fitted: bool
-
-    def apply(self, predictive: Predictive) -> Predictive:
-        moved = _moved(predictive, predictive.median(), self.offset, self.slope, self.spread)
-        knots = torch.tensor([(score, normal_score(level)) for level, score in self.scores], dtype=torch.float64)
-        return moved.warped(Polyline(*knots.T))
-
-    def __str__(self) -> str:
-        return f"offset {self.offset:+.3g}, slope {self.slope:.3g}, spread ×{self.spread:.3g}, from {self.rows:,} rows"
 
 
 def fit_correction(
@@ -98,7 +69,8 @@ def _fit(predictive: Predictive, labels: Labels, groups: Ints, levels: Sequence[
     else:
         line, scored = line_of(folds == 0), folds != 0
         lines = np.array([line])
-    errors = _moved(predictive, quantiles[:, 1], *lines.T).scores(labels.values)[0].numpy()
+    median, (offset, slope, spread) = quantiles[:, 1], lines.T
+    errors = predictive.moved(median, offset + slope * median, spread).scores(labels.values)[0].numpy()
 
     scores, last, last_normal = [], 0.0, 0.0
     for level in sorted(set(levels)):
@@ -107,12 +79,6 @@ def _fit(predictive: Predictive, labels: Labels, groups: Ints, levels: Sequence[
         last_normal = normal_score(level)
         scores.append((level, last))
     return Correction(**line._asdict(), scores=tuple(scores), rows=len(labels), cross_fitted=cross_fitted)
-
-
-def _moved(
-    predictive: Predictive, median: Floats, offset: Floats | float, slope: Floats | float, spread: Floats | float
-) -> Predictive:
-    return predictive.rescaled(offset + (slope - spread) * median, spread)
 
 
 def _folds(labels: Labels, groups: Ints, count: int, seed: int) -> Ints:

@@ -1,13 +1,13 @@
 """The size of error that a share of new rows will stay within."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 import torch
 
 from molflow.arrays import Floats, Ints
 from molflow.labels import EXACT
+from molflow.uq.correction import normal_score
 from molflow.uq.metrics import Pit
 from molflow.uq.transforms import normal_cdf
 
@@ -18,11 +18,6 @@ _ROUNDING = 1e-9
 def rows_needed(level: float) -> int:
     """With fewer rows, not even the largest error is large enough."""
     return math.ceil(level / (1 - level) - _ROUNDING)
-
-
-def normal_score(level: float) -> float:
-    """Half the width of a standard normal's central interval."""
-    return NormalDist().inv_cdf((1 + level) / 2)
 
 
 def conformal_size(errors: Floats, relations: Ints, level: float) -> float:

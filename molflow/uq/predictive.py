@@ -103,9 +103,10 @@ class Predictive:
         """The values, `(N, P)`, whose normal scores are `z`, `(N, P)` or `(1, P)`."""
         return self._by_block(lambda part, z: part.centre + part.scale * part._transform.inv(z), _tensor(z)).numpy()
 
-    def rescaled(self, shift: ArrayLike, factor: ArrayLike) -> Self:
-        """The distributions of shift + factor * Y, for a positive factor. Each is a number or `(N,)`."""
-        return replace(self, centre=_tensor(shift) + _tensor(factor) * self.centre, scale=_tensor(factor) * self.scale)
+    def moved(self, start: ArrayLike, end: ArrayLike, stretch: ArrayLike) -> Self:
+        """The distributions of end + stretch * (Y - start). Each is a number or `(N,)`, and `stretch` is positive."""
+        factor = _tensor(stretch)
+        return replace(self, centre=_tensor(end) + factor * (self.centre - _tensor(start)), scale=factor * self.scale)
 
     def warped(self, warp: Transform) -> Self:
         return replace(self, warps=(*self.warps, warp))

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -105,18 +106,19 @@ class InverseSinh(_Increasing):
 class Polyline(_Increasing):
     """An odd map, straight from the origin through the knots (x, y), and in proportion beyond the last."""
 
-    def __init__(self, x: Tensor, y: Tensor) -> None:
+    def __init__(self, knots: Sequence[tuple[float, float]]) -> None:
         super().__init__()
-        self.x, self.y = x, y
+        self.knots = knots
 
     def call_and_ladj(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        xs, ys = (torch.cat([knots.new_zeros(1), knots, 2 * knots[-1:]]) for knots in (self.x, self.y))
-        piece = torch.bucketize(x.abs().contiguous(), xs[1:-1].contiguous())
+        last_x, last_y = self.knots[-1]
+        xs, ys = x.new_tensor([(0, 0), *self.knots, (2 * last_x, 2 * last_y)]).T.contiguous()
+        piece = torch.bucketize(x.abs().contiguous(), xs[1:-1])
         slope = (ys.diff() / xs.diff())[piece]
         return x.sign() * (ys[piece] + slope * (x.abs() - xs[piece])), slope.log()
 
     def _inverse(self, y: Tensor) -> Tensor:
-        return Polyline(self.y, self.x)(y)
+        return Polyline([knot[::-1] for knot in self.knots])(y)
 
 
 class Mixture(_Increasing):
