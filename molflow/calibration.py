@@ -1,14 +1,15 @@
 """A model corrected for one laboratory's assay, with the evidence that it helped."""
 
+import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from molflow.console import counted
 from molflow.errors import MolflowWarning
 from molflow.measured import Measured
-from molflow.outputs import percent
+from molflow.outputs import Outputs, percent
 from molflow.report.figures import BOUNDS_NOTE, as_text, compared
 from molflow.uq.assay import cross_validate, fit_correction
 from molflow.uq.correction import Correction
@@ -50,9 +51,9 @@ def calibrate(model: "Model", measured: Measured, levels: Sequence[float], seed:
     predictive, labels, keys = measured.prediction.predictive, measured.labels, measured.keys
     correction = fit_correction(predictive, labels, groups=keys, levels=levels, seed=seed)
     if seen := measured.lines[measured.seen].tolist():
-        lines = ", ".join(map(str, seen[:_MOST_LINES])) + ", ..." * (len(seen) > _MOST_LINES)
+        where = f"{measured.line_word} " + ", ".join(map(str, seen[:_MOST_LINES])) + ", ..." * (len(seen) > _MOST_LINES)
         _warn(
-            f"the model was trained or calibrated on {len(seen):,} of these {counted(len(labels), 'row')} (at {lines}). "
+            f"the model was trained or calibrated on {len(seen):,} of the {counted(len(labels), 'row')} ({where}). "
             "Its errors are smaller there, so the intervals may come out too narrow: leave those rows out if you can"
         )
     if correction.slope < _WEAK_SLOPE:
@@ -64,5 +65,16 @@ def calibrate(model: "Model", measured: Measured, levels: Sequence[float], seed:
     return Calibration(model.with_correction(correction, keys), correction, Scores.of(predictive, labels), after)
 
 
+def calibrate_values(
+    model: "Model", inputs: Any, y: Any, unit: str | None, level: float | Iterable[float], parent: bool
+) -> "Model":
+    """What `Model.calibrate` does."""
+    levels = Outputs.parse(level).levels
+    read = Measured.of_table if isinstance(y, str) else Measured.of_values
+    calibration = calibrate(model, read(model, inputs, y, unit=unit, parent=parent), levels)
+    logging.getLogger("molflow").info(calibration)
+    return calibration.model
+
+
 def _warn(message: str) -> None:
-    warnings.warn(message, MolflowWarning, stacklevel=4)
+    warnings.warn(message, MolflowWarning, stacklevel=5)

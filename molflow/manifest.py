@@ -14,7 +14,7 @@ from molflow.config.network import GNNConfig
 from molflow.errors import MolflowError
 from molflow.tabular import TableFeaturizer
 from molflow.target import Target
-from molflow.uq.assay import Correction
+from molflow.uq.correction import Correction
 
 SHIPPED = "solubility"
 _PRETRAINED = Path(__file__).parent / "pretrained"

@@ -8,6 +8,7 @@ import numpy as np
 from molflow.arrays import Bools, Ints
 from molflow.errors import MolflowError
 from molflow.featurized import Featurized
+from molflow.inputs import index_of
 from molflow.labels import Labels
 from molflow.measurements import Reading, read_labels, read_values, warn_of_replicates
 from molflow.prediction import Prediction
@@ -24,7 +25,7 @@ class Measured:
     Attributes:
         keys: A hash that replicates share.
         seen: Whether the model was trained or calibrated on the row.
-        lines: Where each row is in its source.
+        lines: Where each row is in its source, counted in `line_word`s.
     """
 
     prediction: Prediction
@@ -32,6 +33,7 @@ class Measured:
     keys: Ints
     seen: Bools
     lines: Ints
+    line_word: str
 
     @classmethod
     def of_table(
@@ -54,6 +56,9 @@ class Measured:
     @classmethod
     def of_values(cls, model: "Model", inputs: Any, y: Any, *, unit: str | None = None, parent: bool = False) -> Self:
         """From what `predict` takes, and a value or a bound for each row."""
+        ours, theirs = index_of(inputs), index_of(y)
+        if ours is not None and theirs is not None and not ours.equals(theirs) and set(ours) == set(theirs):
+            raise MolflowError("the inputs and y have the same index in different orders: pass y.loc[inputs.index]")
         featurized = model.featurize(inputs, parent=parent)
         reading = read_values(y, unit=unit, weights=featurized.weights, target=model.target)
         if len(reading.labels) != len(featurized.status):
@@ -73,4 +78,11 @@ class Measured:
             np.array(reading.column.lines)[rows],
         )
         warn_of_replicates(keys, labels, lines.tolist(), model.target)
-        return cls(model.score(featurized)[rows], labels, keys, model.has_seen(featurized)[labelled], lines)
+        return cls(
+            model.score(featurized)[rows],
+            labels,
+            keys,
+            model.has_seen(featurized)[labelled],
+            lines,
+            reading.column.line_word,
+        )

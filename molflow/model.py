@@ -28,7 +28,7 @@ from molflow.memory import Memory
 from molflow.prediction import Prediction
 from molflow.tabular import TableFeaturizer
 from molflow.target import Target
-from molflow.uq.assay import Correction
+from molflow.uq.correction import Correction
 from molflow.uq.draws import Draws
 from molflow.uq.head import FlowHead
 
@@ -69,6 +69,26 @@ class Model:
         placed = np.full((len(featurized.status), embedding.shape[1]), np.nan, dtype=embedding.dtype)
         placed[featurized.usable] = embedding
         return placed
+
+    def calibrate(
+        self,
+        inputs: Any,
+        y: Any,
+        unit: str | None = None,
+        *,
+        level: float | Iterable[float] = 0.9,
+        parent: bool = False,
+    ) -> "Model":
+        """A copy that is corrected for your own assay. The `molflow` logger gets the figures before and after.
+
+        Args:
+            y: A value or a bound, such as `">200"`, for each row; or the name of a column of `inputs`.
+            unit: Their unit, if it is not the model's own.
+            level: The intervals that get a conformal step.
+        """
+        from molflow.calibration import calibrate_values
+
+        return calibrate_values(self, inputs, y, unit, level, parent)
 
     def save(self, path: str | Path) -> None:
         store.write(path, self.manifest.model_dump(mode="json"), self._arrays())

@@ -38,7 +38,7 @@ def evaluation_page(evaluation: "Evaluation") -> str:
         "Where measurements fall in their distributions. Flat is right, a U is overconfident, a slope is an offset.": (
             _histogram(pit, len(scores))
         ),
-        "Error against width. The line, through the means of equal groups, rises if a wide interval is a fair warning.": (
+        "Error against width. The line joins the means of equal groups, and rises if width is a fair warning.": (
             _error_against_width(scores)
         ),
     }
@@ -111,7 +111,7 @@ def _worst_misses(evaluation: "Evaluation") -> list[dict[str, Any]]:
     distances = misses(scores.lower, scores.upper, labels)
     return [
         {
-            "line": measured.lines[row],
+            "place": f"{measured.line_word.capitalize()} {measured.lines[row]}",
             "image": _drawing(prediction.smiles[row]) if prediction.smiles else None,
             "smiles": shortened(prediction.smiles[row], 60) if prediction.smiles else "",
             "measured": _SIGNS[labels.relations[row]] + number(labels.values[row], prediction.target),
