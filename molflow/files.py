@@ -1,5 +1,6 @@
 """Files are written whole or not at all, and never over an input."""
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -46,6 +47,14 @@ def check_output(path: str | Path, *inputs: object) -> None:
         raise MolflowError(f"cannot write {path}: {reason(error)}") from None
     if any(_is_same_file(target, source) for source in inputs):
         raise MolflowError(f"{path} is an input, and an input is never overwritten. Choose another name for the output")
+
+
+def sha256(path: str | Path) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise MolflowError(f"cannot read {path}: {reason(error)}") from None
 
 
 def reason(error: OSError) -> str:

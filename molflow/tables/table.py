@@ -1,11 +1,12 @@
 """What all formats have in common: named columns, and records that come in chunks."""
 
 import logging
+import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from molflow.console import counted
 from molflow.errors import MolflowError, MolflowWarning
@@ -15,6 +16,7 @@ from molflow.tables.names import unique
 
 MAX_COLUMNS = 10_000
 _NOTES_SHOWN = 5
+_LABELS = (r"name\b", r"(\b|_)id\b", r"\A(title|compound|drug|molecule|code)\Z")
 
 Record = tuple[int, list[str], str]  # its first line, its cells, and a note on its shape
 
@@ -36,7 +38,7 @@ class Table(ABC):
         header: The column names as typed.
         columns: The same, made unique and without padding.
         structure_column: The one of them that holds structures, if any does.
-        types: Arrow types of the columns that the file stores as numbers, by position.
+        types: For each column that the file stores as numbers, its position and Arrow's name for its type.
         assumed: What had to be worked out to read it, for the user to check.
     """
 
@@ -45,11 +47,17 @@ class Table(ABC):
         self.header: list[str] = []
         self.columns: list[str] = []
         self.structure_column: str | None = None
-        self.types: dict[int, Any] = {}
+        self.types: dict[int, str] = {}
         self.assumed: list[str] = []
         self._structure: int | None = None
         self._empty_rows = self._odd_rows = self._rows = 0
         self._notes: list[str] = []
+
+    @property
+    def label_column(self) -> str | None:
+        """The column by which a person would know a row: its name, or failing that an ID."""
+        others = [name for name in self.columns if name != self.structure_column]
+        return next((name for pattern in _LABELS for name in others if re.search(pattern, name.lower())), None)
 
     @abstractmethod
     def _records(self) -> Iterator[Record]:

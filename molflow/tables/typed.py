@@ -2,6 +2,7 @@
 
 import datetime
 import sys
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
@@ -32,6 +33,13 @@ def as_text(value: Any) -> str:
     )
 
 
+def from_text(cell: str, kind: str) -> bool | int | float | None:
+    """The value behind a cell, in a column that `Table.types` lists."""
+    if not cell:
+        return None
+    return cell == "True" if kind == "bool" else int(cell) if "int" in kind else float(cell)
+
+
 class RowTable(Table):
     """Records that are found by their number."""
 
@@ -48,8 +56,8 @@ class RowTable(Table):
             self._position += 1
             yield self._position, cells, ""
 
-    def _rows_from(self, first: int) -> Iterator[list[str]]:
-        raise NotImplementedError
+    @abstractmethod
+    def _rows_from(self, first: int) -> Iterator[list[str]]: ...
 
 
 class MemoryTable(RowTable):
@@ -85,8 +93,8 @@ class ParquetTable(RowTable):
         check_width(len(schema), name)
         head = [row for _, row in zip(range(HEAD_ROWS), self._rows_from(0), strict=False)]
         self._name_columns(schema.names, head, wanted)
-        kept = (types.is_integer, types.is_float32, types.is_float64, types.is_boolean, types.is_date32)
-        self.types = {index: kind for index, kind in enumerate(schema.types) if any(test(kind) for test in kept)}
+        kept = (types.is_integer, types.is_float32, types.is_float64, types.is_boolean)
+        self.types = {i: str(kind) for i, kind in enumerate(schema.types) if any(test(kind) for test in kept)}
 
     def _rows_from(self, first: int) -> Iterator[list[str]]:
         metadata = self._file.metadata

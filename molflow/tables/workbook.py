@@ -4,6 +4,7 @@ import re
 import warnings
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
@@ -48,6 +49,7 @@ class WorkbookTable(RowTable):
         self._sheet = book.get_sheet_by_name(chosen)
         self._lay_out(heads[chosen])
         self._position = [0, *tops[chosen]][heads[chosen].start]
+        self.types = _number_types(islice(self._sheet.iter_rows(), self._position, None))
 
     def _rows_from(self, first: int) -> Iterator[list[str]]:
         return ([as_text(value) for value in row] for row in islice(self._sheet.iter_rows(), first, None))
@@ -62,6 +64,17 @@ def _top(sheet: Any) -> dict[int, list[str]]:
     """The first rows that have content, by their numbers."""
     rows = enumerate(([as_text(value) for value in row] for row in sheet.iter_rows()), 1) if sheet.height else ()
     return dict(islice(((number, cells) for number, cells in rows if has_content(cells)), HEAD_ROWS))
+
+
+def _number_types(rows: Iterator[list[Any]]) -> dict[int, str]:
+    found: dict[int, set[str]] = defaultdict(set)
+    for row in rows:
+        for index, value in enumerate(row):
+            if type(value) in (int, float):
+                found[index].add("int64" if value % 1 == 0 and abs(value) < 1e15 else "double")
+            elif value != "":
+                found[index].add("string")
+    return {index: min(kinds) for index, kinds in found.items() if "string" not in kinds}
 
 
 def _check_size(file: IO[bytes], name: str) -> None:

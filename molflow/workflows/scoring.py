@@ -1,0 +1,73 @@
+"""The one step that `predict` and `screen` hand to their workers: from a chunk's inputs to its output columns."""
+
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from molflow.errors import MolflowError
+from molflow.files import sha256
+from molflow.manifest import SHIPPED, locate, read_model_file
+from molflow.outputs import Outputs
+from molflow.tables import Chunk
+from molflow.tables.results import Results
+
+if TYPE_CHECKING:
+    from molflow.model import Model
+
+_ROWS_AT_ONCE = 500
+_CELLS_AT_ONCE = 100_000
+_DEVICES = ("auto", "cpu", "cuda")
+
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Small enough to travel with every task. Each process loads the model once, when it first needs it."""
+
+    model: str
+    model_sha256: str
+    is_molecular: bool
+    outputs: Outputs
+    parent: bool
+    device: str
+
+    @classmethod
+    def prepare(cls, model: str | Path, outputs: Outputs, *, parent: bool = False, device: str = "auto") -> Self:
+        """Check the options against the model, without loading torch."""
+        if device not in _DEVICES:
+            raise MolflowError(f"there is no device {device!r}: use {', '.join(_DEVICES)}")
+        manifest, _ = read_model_file(model)
+        outputs.check(manifest.targets[0])
+        anywhere = SHIPPED if model == SHIPPED else str(Path(model).resolve())
+        return cls(anywhere, sha256(locate(model)), manifest.featurizer.kind != "table", outputs, parent, device)
+
+    def __call__(self, chunk: Chunk) -> Results:
+        with _loading:  # a Dask worker may have several threads
+            model = _load(self.model, self.model_sha256, self.device)
+        prediction = model.predict(chunk.structures if self.is_molecular else chunk, parent=self.parent)
+        columns = prediction.columns(self.outputs)
+        if any(chunk.notes):
+            pairs = zip(chunk.notes, prediction.status, strict=True)
+            columns["status"] = ["warning" if shape and status == "ok" else status for shape, status in pairs]
+            columns["note"] = [
+                "; ".join(filter(None, both)) for both in zip(prediction.notes, chunk.notes, strict=True)
+            ]
+        return columns
+
+
+def chunk_size(columns: int) -> int:
+    """Enough rows to spread the fixed costs of a call, and fewer where rows are very wide."""
+    return max(10, min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // columns))
+
+
+@lru_cache(maxsize=1)
+def _load(model: str, expected_sha256: str, device: str) -> "Model":
+    from molflow.model import load
+
+    loaded = load(model, device=device)
+    if sha256(locate(model)) != expected_sha256:
+        raise MolflowError(f"{model} is not the model that this run began with: every worker must see the same file")
+    return loaded
