@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
@@ -31,6 +31,9 @@ from molflow.target import Target
 from molflow.uq.correction import Correction
 from molflow.uq.draws import Draws
 from molflow.uq.head import FlowHead
+
+if TYPE_CHECKING:
+    from molflow.explanation import Explanation
 
 _DOMAINS = np.array(["in", "edge", "out", ""])
 _ROWS_AT_ONCE = 2048
@@ -89,6 +92,15 @@ class Model:
         from molflow.calibration import calibrate_values
 
         return calibrate_values(self, inputs, y, unit, level, parent)
+
+    def explain(self, inputs: Any, *, above: Any = (), below: Any = (), parent: bool = False) -> "Explanation":
+        """A card for each of the first 100 molecules: its atoms coloured, its distribution and its neighbours.
+
+        `above` and `below` are thresholds, such as `"100uM"`. The rest is as for `predict`.
+        """
+        from molflow.explanation import explain
+
+        return explain(self, inputs, above=above, below=below, parent=parent)
 
     def save(self, path: str | Path) -> None:
         store.write(path, self.manifest.model_dump(mode="json"), self._arrays())

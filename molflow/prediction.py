@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from molflow.arrays import Bools, Floats
-from molflow.errors import MolflowError
+from molflow.errors import MolflowError, require_extra
 from molflow.outputs import DEFAULT_LEVEL, Outputs, Threshold, percent, probability
 from molflow.target import Target
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
     from molflow.uq.predictive import Predictive
 

@@ -19,6 +19,8 @@ from molflow.units import Unit
 if TYPE_CHECKING:
     from molflow.tables import Chunk
 
+_SPLIT = Cell(problem="the row has too many cells, so an unquoted comma may have split its value")
+
 
 @dataclass(frozen=True)
 class Column:
@@ -44,6 +46,8 @@ class Column:
         if types and not heading.about:
             heading = _heading_of(chunk.column(types), types) or heading
         cells = read_cells(chunk.column(name), _places(chunk.lines, "line"), logarithms=bool(heading.log))
+        later = chunk.columns[chunk.columns.index(name) + 1 :]
+        cells = [_SPLIT if _spills(note, later) else cell for cell, note in zip(cells, chunk.notes, strict=True)]
         if relations:
             cells = list(map(Cell.with_relation, cells, chunk.column(relations)))
         if units:
@@ -97,6 +101,11 @@ class Column:
 
 def _places(lines: Iterable[int], word: str) -> list[str]:
     return [f"{word} {line}" for line in lines]
+
+
+def _spills(note: str, columns: Iterable[str]) -> bool:
+    """Whether the note on a ragged row says that its extra text went into one of these columns."""
+    return bool(note) and note.endswith(tuple(map(repr, columns)))
 
 
 def _number(item: Any) -> Cell:

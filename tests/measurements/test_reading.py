@@ -224,13 +224,20 @@ def test_the_column_settles_what_a_comma_means():
             read("Y", cells)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@pytest.mark.filterwarnings("ignore:.*extra text")
+def test_a_value_split_by_an_unquoted_comma_is_not_cut_short(tmp_path):
+    path = tmp_path / "assay.csv"
+    path.write_text("smiles,logS,batch\nCCCCO,-1,a\nCCCCCCO,-3,5,a\nCCCCCO,-2,b\nCCCO,0,b\n")
+    np.testing.assert_array_equal(read_labels(as_chunk(path), "logS").labels.values, [-1, np.nan, -2, 0])
+
+
+@settings(max_examples=150)
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=5))
 def test_any_printed_number_comes_back(numbers):
     assert read("Y", list(map(repr, numbers))).labels.values.tolist() == numbers
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.text("0123456789.,-+<>=e^x ³µuM/", max_size=8))
 def test_any_cell_gives_a_label_a_reason_or_a_refusal(cell):
     try:
