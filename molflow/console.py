@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -21,10 +21,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def track(iterable: Iterable[T], description: str, total: int | None = None, *, sized: bool = False) -> Iterator[T]:
+def track(
+    iterable: Iterable[T], description: str, total: int | None = None, *, rows: Callable[[T], int] | None = None
+) -> Iterator[T]:
     """The items, with a progress bar on stderr if that is a terminal or a notebook.
 
-    With `sized`, each item counts for its length, as a chunk of rows does.
+    With `rows`, the bar counts the rows that it finds in each item.
     """
     if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
         yield from iterable
@@ -32,9 +34,9 @@ def track(iterable: Iterable[T], description: str, total: int | None = None, *, 
 
     from tqdm import tqdm
 
-    if total is None and not sized and isinstance(iterable, Sized):
+    if total is None and not rows and isinstance(iterable, Sized):
         total = len(iterable)
-    with tqdm(desc=printable(description), total=total, unit=" rows" if sized else "it", delay=1, leave=False) as bar:
+    with tqdm(desc=printable(description), total=total, unit=" rows" if rows else "it", delay=1, leave=False) as bar:
         for item in iterable:
             yield item
-            bar.update(len(item) if sized and isinstance(item, Sized) else 1)
+            bar.update(rows(item) if rows else 1)

@@ -30,7 +30,7 @@ class Delimiter:
     """Turns rows into CSV or TSV, with an apostrophe before each cell that a spreadsheet would run."""
 
     def __init__(self, separator: str = ",", verbatim: bool = False) -> None:
-        self.guarded = 0
+        self._guarded = 0
         self._verbatim = verbatim
         self._lines: list[str] = []
         # The csv module quotes a carriage return only if its line ending has one, so that is trimmed afterwards.
@@ -39,13 +39,18 @@ class Delimiter:
     def guard(self, cells: Sequence[str]) -> Sequence[str]:
         if self._verbatim or not any(map(_FORMULA.match, cells)):
             return cells
-        self.guarded += sum(1 for cell in cells if _FORMULA.match(cell))
+        self._guarded += sum(1 for cell in cells if _FORMULA.match(cell))
         return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
 
     def encode(self, rows: Iterable[Sequence[str]]) -> bytes:
         self._lines.clear()
         self._writer.writerows(rows)
         return "".join([f"{line[:-2]}\n" for line in self._lines]).encode()
+
+    def report(self, advice: str = "") -> None:
+        if self._guarded:
+            cells = counted(self._guarded, "cell")
+            log.info(f"put an apostrophe before {cells} that a spreadsheet would run as a formula{advice}")
 
 
 @contextmanager
@@ -60,9 +65,7 @@ def delimited_sink(file: IO[bytes], table: Table, separator: str, verbatim: bool
         file.write(delimiter.encode(zip(*own, *new, strict=True)))
 
     yield write
-    if delimiter.guarded:
-        cells = counted(delimiter.guarded, "cell")
-        log.info(f"put an apostrophe before {cells} that a spreadsheet would run as a formula; --verbatim does not")
+    delimiter.report("; --verbatim does not")
 
 
 @contextmanager

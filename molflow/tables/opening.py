@@ -41,7 +41,7 @@ def open_table(
 
 @contextmanager
 def reopen_table(
-    path: str | Path, bookmark: Bookmark, *, header: Sequence[str], smiles_column: str | None, structures: bool
+    path: str | Path, bookmark: Bookmark, header: Sequence[str], smiles_column: str | None, structures: bool
 ) -> Iterator[Table]:
     """Go straight to a place in a file that was opened before. The user has already been told about it."""
     with ExitStack() as stack:

@@ -42,6 +42,8 @@ class Table(ABC):
         assumed: What had to be worked out to read it, for the user to check.
     """
 
+    _keeps_empty_rows = False
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.header: list[str] = []
@@ -50,7 +52,7 @@ class Table(ABC):
         self.types: dict[int, str] = {}
         self.assumed: list[str] = []
         self._structure: int | None = None
-        self._empty_rows = self._odd_rows = self._rows = 0
+        self._empty_rows = self._odd_rows = 0
         self._notes: list[str] = []
 
     @property
@@ -71,17 +73,21 @@ class Table(ABC):
     def seek(self, bookmark: Bookmark) -> None:
         """Go to a place that `tell` gave for the same file."""
 
-    def chunks(self, size: int | None) -> Iterator[Chunk]:
-        """The records that have any content, `size` at a time."""
-        records = filter(self._count, self._records())
+    def chunks(self, size: int | None, limit: int | None = None) -> Iterator[Chunk]:
+        """The records that have any content, `size` at a time, and no more than `limit` in all."""
+        records = islice(self._filled_records(), limit)
         while batch := list(islice(records, size)):
             lines, rows, notes = map(list, zip(*batch, strict=True))
             yield Chunk(self.columns, rows, lines, self._take_structures(rows), notes, self.structure_column)
-        if not self._rows:
-            raise no_rows(self.name)
 
     def read(self) -> Chunk:
         return next(self.chunks(None))
+
+    def skim(self, size: int) -> Iterator[int]:
+        """As `chunks`, but only how many records each would have."""
+        records = self._filled_records()
+        while count := sum(1 for _ in islice(records, size)):
+            yield count
 
     def report(self) -> None:
         """Tell the user of the rows that were skipped or mended."""
@@ -92,16 +98,20 @@ class Table(ABC):
         if more := self._odd_rows - len(self._notes):
             warnings.warn(f"{self.name}: and {counted(more, 'more row')} of that kind", MolflowWarning, stacklevel=2)
 
-    def _count(self, record: Record) -> bool:
-        _, cells, note = record
-        if not has_content(cells):
-            self._empty_rows += 1
-            return False
-        self._rows += 1
-        if note:
-            self._odd_rows += 1
-            self._notes = [*self._notes, note][:_NOTES_SHOWN]
-        return True
+    def _filled_records(self) -> Iterator[Record]:
+        found = False
+        for record in self._records():
+            _, cells, note = record
+            if not (self._keeps_empty_rows or has_content(cells)):
+                self._empty_rows += 1
+                continue
+            if note:
+                self._odd_rows += 1
+                self._notes = [*self._notes, note][:_NOTES_SHOWN]
+            found = True
+            yield record
+        if not found:
+            raise no_rows(self.name)
 
     def _take_structures(self, rows: list[list[str]]) -> list[str] | None:
         return None if self._structure is None else [row[self._structure] for row in rows]

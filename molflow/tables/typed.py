@@ -63,6 +63,8 @@ class RowTable(Table):
 class MemoryTable(RowTable):
     """Rows that a caller holds. Empty ones are kept, so that results line up with them."""
 
+    _keeps_empty_rows = True
+
     def __init__(self, name: str, header: Sequence[str], rows: list[list[str]], wanted: Wanted) -> None:
         super().__init__(name)
         self._cells = rows
@@ -76,10 +78,6 @@ class MemoryTable(RowTable):
 
     def _rows_from(self, first: int) -> Iterator[list[str]]:
         return iter(self._cells[first:])
-
-    def _count(self, record: Record) -> bool:
-        self._rows += 1
-        return True
 
 
 class ParquetTable(RowTable):

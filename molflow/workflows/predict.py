@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 
-from molflow.console import counted, track
+from molflow.console import track
 from molflow.files import check_output
 from molflow.manifest import locate
 from molflow.parallel import cores, ordered_map
 from molflow.tables import Chunk, open_arguments
 from molflow.tables.writing import Destination
-from molflow.workflows.scoring import Scorer, chunk_size
+from molflow.workflows.scoring import Scorer, chunk_size, count_of
 
 # A worker starts as slowly as this process would, and beside it, so a few seconds of work are enough to pay.
 _CHUNKS_PER_WORKER = 3
@@ -40,18 +40,13 @@ def predict(
         chunks, workers = _choose_workers(table.chunks(chunk_size(len(table.columns))), scorer, workers)
         waiting: deque[Chunk] = deque()
         if not destination.is_terminal:
-            chunks = track(chunks, "predicting", sized=True)
+            chunks = track(chunks, "predicting", rows=len)
         with closing(ordered_map(scorer, _noted(chunks, waiting), workers)) as scored:
             for results in scored:
                 write(waiting.popleft(), results)
                 statuses.update(results["status"])
-    log.info(summary(statuses) + (f"; wrote {destination.path}" if destination.path else ""))
+    log.info(count_of(statuses) + (f"; wrote {destination.path}" if destination.path else ""))
     return statuses
-
-
-def summary(statuses: Counter[str]) -> str:
-    counts = f"{statuses['ok']:,} ok, {counted(statuses['warning'], 'warning')}, {counted(statuses['error'], 'error')}"
-    return f"{counted(statuses.total(), 'row')}: {counts}"
 
 
 def _choose_workers(chunks: Iterator[Chunk], scorer: Scorer, asked: int | None) -> tuple[Iterator[Chunk], int]:

@@ -1,11 +1,13 @@
 """The one step that `predict` and `screen` hand to their workers: from a chunk's inputs to its output columns."""
 
 import threading
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from molflow.console import counted
 from molflow.errors import MolflowError
 from molflow.files import sha256
 from molflow.manifest import SHIPPED, locate, read_model_file
@@ -61,6 +63,11 @@ class Scorer:
 def chunk_size(columns: int) -> int:
     """Enough rows to spread the fixed costs of a call, and fewer where rows are very wide."""
     return max(10, min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // columns))
+
+
+def count_of(statuses: Counter[str]) -> str:
+    counts = f"{statuses['ok']:,} ok, {counted(statuses['warning'], 'warning')}, {counted(statuses['error'], 'error')}"
+    return f"{counted(statuses.total(), 'row')}: {counts}"
 
 
 @lru_cache(maxsize=1)
