@@ -26,7 +26,7 @@ def train_network(
         side_weight: Of every target but the first in the loss.
     """
     device = network.centre.device
-    centre, scale = _location_and_scale(labels)
+    centre, scale = _location_and_scale(labels, config)
     network.centre[:], network.scale[:] = torch.from_numpy(centre), torch.from_numpy(scale)
     weights = np.where(np.arange(len(centre)) == 0, 1, side_weight)
     values, relations, importance = (
@@ -69,11 +69,11 @@ def _optimizers(network: Network, config: NetworkConfig) -> list[torch.optim.Opt
     return [*optimizers, Muon(matrices, rate, decay)] if matrices else optimizers
 
 
-def _location_and_scale(labels: Labels) -> tuple[Floats, Floats]:
-    """Mean and standard deviation of each target, `(T,)`; 0 and 1 where they are undefined."""
+def _location_and_scale(labels: Labels, config: NetworkConfig) -> tuple[Floats, Floats]:
+    """What each target is shifted and then divided by, `(T,)`; 0 and 1 where they are undefined."""
     values = np.ma.masked_invalid(labels.values)
-    scale = values.std(axis=0).filled(1)
-    return values.mean(axis=0).filled(0), np.where(scale > 0, scale, 1)
+    scale = (values.std(axis=0) if config.centred else abs(values).mean(axis=0)).filled(1)
+    return values.mean(axis=0).filled(0) * config.centred, np.where(scale > 0, scale, 1)
 
 
 def _one_cycle(progress: float, warm_up: float = 0.08) -> float:

@@ -15,7 +15,8 @@ _MOST_ATOMS = 80
 def analogues(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Chem.Mol]:
     """Valid molecules, each one or two edits from one of `smiles`. They may repeat."""
     rng = random.Random(seed)
-    mols = [Chem.MolFromSmiles(text) for text in smiles]
+    with rdBase.BlockLogs():
+        mols = [Chem.MolFromSmiles(text) for text in smiles]
     for _ in range(attempts):
         mol = rng.choice(mols)
         for _ in range(rng.choice((1, 1, 2))):

@@ -11,7 +11,8 @@ from molflow.chem.standardize import structure_key
 
 def scaffolds(smiles: Sequence[str]) -> list[str]:
     """The Bemis-Murcko scaffold of each valid SMILES, without stereo marks; empty for a molecule with no ring."""
-    return [Chem.MolToSmiles(GetScaffoldForMol(Chem.MolFromSmiles(text)), isomericSmiles=False) for text in smiles]
+    with rdBase.BlockLogs():
+        return [Chem.MolToSmiles(GetScaffoldForMol(Chem.MolFromSmiles(text)), isomericSmiles=False) for text in smiles]
 
 
 def skeleton(mol: Chem.Mol) -> str:

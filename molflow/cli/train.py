@@ -26,17 +26,6 @@ def train(
 
     If it is interrupted, the same command goes on from the members that had finished.
     """
-    from molflow.workflows.train import train_to_file
+    from molflow.workflows.train import Job
 
-    train_to_file(
-        file,
-        target,
-        output,
-        name=name,
-        unit=unit,
-        config=config,
-        start=start,
-        seed=seed,
-        smiles_column=smiles_column,
-        device=device,
-    )
+    Job(file, target, name, unit, config, start, smiles_column).to_file(output, seed, device)

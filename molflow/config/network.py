@@ -22,6 +22,7 @@ class NetworkConfig(Settings):
         draws: Fixed dropout masks that the network keeps.
         batch_norm: Normalise the head's input.
         quantiles: Learn the 0.05, 0.5 and 0.95 quantiles by the pinball loss, as the paper does.
+        centred: Learn the standardised target. Otherwise it is only divided by its mean size, as in the paper.
         huber: Error, in standard deviations of the target, at which the loss turns from squared to absolute.
         min_steps: A small set gets as many more epochs as it needs to take this many steps.
         schedule: `one-cycle` also clips gradients and decouples the weight decay; `constant` is plain Adam.
@@ -34,6 +35,7 @@ class NetworkConfig(Settings):
     draws: Annotated[int, Field(ge=2, le=1000)] = 50
     batch_norm: bool = False
     quantiles: bool = False
+    centred: bool = True
     huber: PositiveFloat = 0.2
     epochs: PositiveInt = 40
     min_steps: Annotated[int, Field(ge=0)] = 0

@@ -41,11 +41,11 @@ class Teaching(Settings):
     """
 
     libraries: tuple[str, ...] = ()
-    library_rows: PositiveInt = 8000
-    analogues: PositiveInt = 45_000
-    pretraining_epochs: NonNegativeInt = 6
-    student_epochs: NonNegativeInt = 8
-    descriptor_share: Share = 0.5
+    library_rows: PositiveInt = 4000
+    analogues: PositiveInt = 36_000
+    pretraining_epochs: NonNegativeInt = 5
+    student_epochs: NonNegativeInt = 5
+    descriptor_share: Share = 0.35
 
 
 class Recipe(Settings):

@@ -46,9 +46,9 @@ class Checkpoints:
 
         def compute() -> dict[str, torch.Tensor]:
             train()
-            return _state(network)
+            return state_of(network)
 
-        state = self.arrays(name, compute, _state(network), *depends_on)
+        state = self.arrays(name, compute, state_of(network), *depends_on)
         network.load_state_dict({key: torch.from_numpy(array) for key, array in state.items()})
         network.eval()
 
@@ -61,7 +61,7 @@ class Checkpoints:
                 self.folder.rmdir()
 
 
-def _state(network: nn.Module) -> dict[str, torch.Tensor]:
+def state_of(network: nn.Module) -> dict[str, torch.Tensor]:
     return {key: tensor.cpu() for key, tensor in network.state_dict().items()}
 
 

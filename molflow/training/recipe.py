@@ -52,6 +52,7 @@ class Fitted:
     """
     Attributes:
         rows: The rows that the flow learnt from.
+        labels: Their values of the first target.
         draws, held_out: Their draws and distributions, from a member and a flow that left them out.
     """
 
@@ -59,6 +60,7 @@ class Fitted:
     head: FlowHead
     domain_limits: tuple[float, float]
     rows: Ints
+    labels: Labels
     draws: Draws
     held_out: Predictive
 
@@ -91,9 +93,10 @@ def fit_examples(examples: Examples, recipe: Recipe, run: Run) -> Fitted:
             backbone = Ensemble([student])
 
     draws, novelty = _held_out_draws(members, examples, held_out, shifts, bare=bare)
-    fitted = fit_head(draws, examples.labels[rows, 0], recipe.flow, seed=run.seed, groups=examples.groups[rows])
+    labels = examples.labels[rows, 0]
+    fitted = fit_head(draws, labels, recipe.flow, seed=run.seed, groups=examples.groups[rows])
     edge, out = np.quantile(novelty, _DOMAIN_QUANTILES).tolist()
-    return Fitted(backbone, fitted.head, (edge, out), rows, draws, fitted.held_out)
+    return Fitted(backbone, fitted.head, (edge, out), rows, labels, draws, fitted.held_out)
 
 
 def _require_rows(examples: Examples, rows: Ints, recipe: Recipe) -> None:

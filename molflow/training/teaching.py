@@ -16,12 +16,12 @@ from molflow.backbones.training import train_network
 from molflow.config.network import GNNConfig
 from molflow.config.recipe import Teaching
 from molflow.labels import Labels
-from molflow.training.checkpoints import Checkpoints
+from molflow.training.checkpoints import Checkpoints, state_of
 from molflow.training.corpus import Corpus
 from molflow.training.descriptor_models import predict_from_descriptors
 from molflow.training.members import Examples, best_guess, build_index, seeded
 
-_ALIGNMENT_ROWS = 10_000
+_ALIGNMENT_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Tutor:
             The student, and how far the descriptor models move each example's out-of-fold prediction, `(N,)`.
             The student has seen every label through its teachers, so the flow learns from those, not from it.
         """
-        outputs = np.stack([network.predict(self.corpus.graphs).numpy() for network in ensemble.networks])
+        outputs = np.stack([self._answers(network) for network in ensemble.networks])
         answers = outputs.mean(0)
         rows = np.arange(len(examples.folds))
         members_held_out = outputs[examples.folds, rows, 0]
@@ -67,6 +67,10 @@ class Tutor:
             self._train("student", student, Labels.exact(answers), config, side_weight=0.2)
         with seeded(seed, 0, 3):
             return self._as_member(student, ensemble, examples), share * (others["held_out"] - members_held_out)
+
+    def _answers(self, network: Network) -> Floats:
+        graphs, weights = self.corpus.graphs, state_of(network)
+        return self.checkpoints.arrays("answers", lambda: {"all": network.predict(graphs)}, graphs, weights)["all"]
 
     def _as_member(self, student: Network, ensemble: Ensemble, examples: Examples) -> Member:
         """Match the student's axes and spread to its teachers', so that the flow fitted to them suits it."""

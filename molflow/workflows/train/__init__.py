@@ -1,5 +1,5 @@
 """Training a model on a user's file."""
 
-from molflow.workflows.train.run import train, train_to_file
+from molflow.workflows.train.run import Job, train
 
-__all__ = ["train", "train_to_file"]
+__all__ = ["Job", "train"]

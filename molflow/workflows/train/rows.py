@@ -113,7 +113,7 @@ def read_extra(extra: Extra, excluded: frozenset[str]) -> LabelledRows:
 
 def _with_ceiling(chunk: Chunk, column: str, ceiling: float) -> Chunk:
     """The table as a laboratory would have written it, had it marked the values above its assay's limit."""
-    position, rows = chunk.position(column), [list(row) for row in chunk.rows]
+    position, rows = chunk.columns.index(chunk.find(column)), [list(row) for row in chunk.rows]
     for row in np.flatnonzero(Column.of_table(chunk, column).values > ceiling):
         rows[row][position] = f">{ceiling}"
     return replace(chunk, rows=rows)

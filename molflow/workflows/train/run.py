@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -56,66 +56,60 @@ def train(
         start: A molecular model to fine-tune, such as `"solubility"`.
         checkpoints: A folder that keeps each finished member, so that a second run need not train it again.
     """
-    kept = Checkpoints(Path(checkpoints) if checkpoints else None)
-    return _train(data, target, name, unit, config, start, smiles_column, Run(seed, choose_device(device), kept))
+    run = Run(seed, choose_device(device), Checkpoints(Path(checkpoints) if checkpoints else None))
+    return Job(data, target, name, unit, config, start, smiles_column).fit(run)[0]
 
 
-def train_to_file(
-    data: str,
-    target: Sequence[str],
-    output: Path,
-    *,
-    name: str | None,
-    unit: str | None,
-    config: Path | None,
-    start: str | None,
-    seed: int,
-    smiles_column: str | None,
-    device: str,
-) -> None:
-    """Train and save. Until the model is written, finished members are kept beside it, and a new run takes them up."""
-    check_output(output, data, config, start and locate(start))
-    run = Run(seed, choose_device(device), Checkpoints(output.with_name(f"{output.name}.checkpoints")))
-    _train(data, target, name, unit, config, start, smiles_column, run).save(output)
-    run.checkpoints.discard()
-    log.info("saved %s", output)
+@dataclass(frozen=True)
+class Job:
+    """What to train; see `train`."""
 
+    data: Any
+    target: str | Sequence[str]
+    name: str | None = None
+    unit: str | None = None
+    config: Config = None
+    start: Model | str | Path | None = None
+    smiles_column: str | None = None
 
-def _train(
-    data: Any,
-    target: str | Sequence[str],
-    name: str | None,
-    unit: str | None,
-    config: Config,
-    start: Model | str | Path | None,
-    smiles_column: str | None,
-    run: Run,
-) -> Model:
-    recipe = _read_recipe(config)
-    source = Source.read(data, smiles_column=smiles_column, structures=True if start or smiles_column else None)
-    columns = list(dict.fromkeys(map(source.chunk.find, [target] if isinstance(target, str) else target)))
-    if not columns:
-        raise MolflowError("name the column to predict as the target")
-    featurizer = choose_featurizer(source.chunk, columns, recipe)
-    excluded = _excluded(recipe)
-    rows = read_rows(source, featurizer, columns, excluded, name=name, unit=unit)
-    for extra in recipe.extra:
-        rows = rows.joined_with(read_extra(extra, excluded))
+    def to_file(self, output: Path, seed: int, device: str) -> None:
+        """Train and save. Until then, finished members are kept beside the file, and a new run takes them up."""
+        check_output(output, self.data, self.config, locate(self.start) if isinstance(self.start, str) else self.start)
+        run = Run(seed, choose_device(device), Checkpoints(output.with_name(f"{output.name}.checkpoints")))
+        self.fit(run)[0].save(output)
+        run.checkpoints.discard()
+        log.info("saved %s", output)
 
-    seen = np.empty(0, np.uint64)
-    parent = load(start, device="cpu") if isinstance(start, str | os.PathLike) else start
-    if parent:
-        recipe, seen = _for_fine_tuning(recipe, parent), seen_for_same_property(parent, rows)
-        run = replace(run, start=parent.backbone.networks)
-    examples = Examples(rows.inputs, rows.labels, rows.keys, assign_folds(rows, source.chunk, recipe, run.seed, seen))
-    if recipe.teaching:
-        run, libraries = _with_teaching(run, recipe, recipe.teaching, rows, excluded)
-        rows = replace(rows, records=rows.records + libraries)
+    def fit(self, run: Run) -> tuple[Model, Fitted]:
+        recipe = _read_recipe(self.config)
+        parent = load(self.start, device="cpu") if isinstance(self.start, str | os.PathLike) else self.start
+        if parent:
+            recipe, run = _for_fine_tuning(recipe, parent), replace(run, start=parent.backbone.networks)
 
-    log.info("training %s on %s", counted(recipe.folds, "member"), counted(len(rows.keys), "row"))
-    fitted = fit_examples(examples, recipe, run)
-    manifest = _manifest(rows, featurizer, recipe, fitted, run.seed, parent)
-    return Model(manifest, fitted.backbone, fitted.head, _memory(rows, recipe).including(seen))
+        structures = True if parent or self.smiles_column else None
+        source = Source.read(self.data, smiles_column=self.smiles_column, structures=structures)
+        columns = self._columns(source)
+        featurizer, excluded = choose_featurizer(source.chunk, columns, recipe), _excluded(recipe)
+        rows = read_rows(source, featurizer, columns, excluded, name=self.name, unit=self.unit)
+        for extra in recipe.extra:
+            rows = rows.joined_with(read_extra(extra, excluded))
+
+        seen = seen_for_same_property(parent, rows) if parent else np.empty(0, np.uint64)
+        folds = assign_folds(rows, source.chunk, recipe, run.seed, seen)
+        if recipe.teaching:
+            run, libraries = _with_teaching(run, recipe, recipe.teaching, rows, excluded)
+            rows = replace(rows, records=rows.records + libraries)
+
+        log.info("training %s on %s", counted(recipe.folds, "member"), counted(len(rows.keys), "row"))
+        fitted = fit_examples(Examples(rows.inputs, rows.labels, rows.keys, folds), recipe, run)
+        manifest = _manifest(rows, featurizer, recipe, fitted, run.seed, parent)
+        return Model(manifest, fitted.backbone, fitted.head, _memory(rows, recipe).including(seen)), fitted
+
+    def _columns(self, source: Source) -> list[str]:
+        names = [self.target] if isinstance(self.target, str) else self.target
+        if not names:
+            raise MolflowError("name the column to predict as the target")
+        return list(dict.fromkeys(map(source.chunk.find, names)))
 
 
 def _read_recipe(config: Config) -> Recipe:
@@ -161,7 +155,7 @@ def _with_teaching(
 def _manifest(
     rows: LabelledRows, featurizer: Featurizer, recipe: Recipe, fitted: Fitted, seed: int, parent: Model | None
 ) -> Manifest:
-    figures = Scores.of(fitted.held_out, rows.labels[fitted.rows, 0]).summary()
+    figures = Scores.of(fitted.held_out, fitted.labels).summary()
     log.info(
         "%s, %s: MAE %.3g, and the 90%% interval covers %.2f",
         *("in sample" if fitted.backbone.bare else "out of fold", counted(len(fitted.rows), "row")),
