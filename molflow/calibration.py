@@ -51,7 +51,11 @@ def calibrate(model: "Model", measured: Measured, levels: Sequence[float], seed:
     predictive, labels, keys = measured.prediction.predictive, measured.labels, measured.keys
     correction = fit_correction(predictive, labels, groups=keys, levels=levels, seed=seed)
     if seen := measured.lines[measured.seen].tolist():
-        where = f"{measured.line_word} " + ", ".join(map(str, seen[:_MOST_LINES])) + ", ..." * (len(seen) > _MOST_LINES)
+        where = (
+            f"{measured.line_word}{'s' * (len(seen) > 1)} "
+            + ", ".join(map(str, seen[:_MOST_LINES]))
+            + ", ..." * (len(seen) > _MOST_LINES)
+        )
         _warn(
             f"the model was trained or calibrated on {len(seen):,} of the {counted(len(labels), 'row')} ({where}). "
             "Its errors are smaller there, so the intervals may come out too narrow: leave those rows out if you can"

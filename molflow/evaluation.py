@@ -115,7 +115,7 @@ def _on_coverage(coverage: float, count: int) -> str:
     if _GOOD_COVERAGE[0] <= coverage <= _GOOD_COVERAGE[1]:
         return f"The intervals are about right: {held}, give or take {chance:.0%}."
     if abs(coverage - LEVEL) <= chance:
-        return f"There are too few rows to judge the intervals: {held}, and chance alone could explain that."
+        return f"The intervals may be right: {held}, which is within chance for so few rows."
     if coverage < LEVEL:
         return f"Do not trust the intervals yet: {held}. Run `molflow calibrate`."
     return f"The intervals are wider than they need be: {held}. `molflow calibrate` would narrow them."

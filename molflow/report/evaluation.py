@@ -90,6 +90,7 @@ def _histogram(pit: Pit, count: int) -> Axes:
     ax.bar((np.arange(_PIT_BINS) + 0.5) * share, pit.histogram(_PIT_BINS), width=0.85 * share, alpha=0.85)
     ax.axhline(share, color=INK, linewidth=0.8)
     ax.set(xlim=(0, 1), xlabel="predicted CDF at the measurement (PIT)", ylabel="share of rows")
+    ax.locator_params(axis="y", steps=[1, 2, 5, 10])
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return ax
 

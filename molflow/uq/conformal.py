@@ -12,6 +12,7 @@ from molflow.uq.metrics import Pit
 from molflow.uq.transforms import normal_cdf
 
 _BISECTIONS = 50
+_BEYOND = 2.0  # an error is taken to be at most this many times what its bound proves
 _ROUNDING = 1e-9
 
 
@@ -21,14 +22,14 @@ def rows_needed(level: float) -> int:
 
 
 def conformal_size(errors: Floats, relations: Ints, level: float) -> float:
-    """The smallest size that level * (N + 1) of the errors lie within, or else the largest that is known.
+    """The smallest size that level * (N + 1) of the errors lie within, or else the largest of them.
 
     With exact labels this is split conformal's order statistic. A bound counts by the chance that its error lies within
     the size, under the normal which has that size as its interval.
     """
     exact = relations == EXACT
     sizes, bounds, sides = np.abs(errors[exact]), torch.tensor(errors[~exact]), relations[~exact]
-    low, high = 0.0, max(sizes.max(initial=_ROUNDING), (errors * relations).max())
+    low, high = 0.0, max(sizes.max(initial=_ROUNDING), _BEYOND * (errors * relations).max())
     for _ in range(_BISECTIONS):
         size = (low + high) / 2
         chances = Pit.of_probabilities(normal_cdf(bounds * (normal_score(level) / size)).numpy(), sides).covered(level)

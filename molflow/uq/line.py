@@ -11,6 +11,7 @@ from molflow.labels import ABOVE, BELOW, EXACT, Labels
 QUANTILES = (0.1, 0.5, 0.9)
 _LOGISTIC_RANGE = 2 * math.log(9)  # between those outer quantiles
 _EVIDENCE = 3.84 / 2  # the gain in log likelihood that one more parameter gives by chance, one time in twenty
+_LEAST_SPREAD = 1e-3  # even a perfect fit must leave a distribution
 _RIDGE = 1e-6  # keeps the fit finite when it is perfect, or when all medians are equal
 
 
@@ -37,7 +38,8 @@ def fit_line(quantiles: Floats, labels: Labels) -> Line:
     level, level_fit = _logistic_fit(columns[:, :2], labels.relations)
     sloped, sloped_fit = _logistic_fit(columns, labels.relations)
     precision, shift, tilt = (sloped if sloped_fit - level_fit > _EVIDENCE else np.append(level, 0)) / units
-    return Line(usual_gap + (shift - tilt * pivot) / precision, 1 + tilt / precision, _LOGISTIC_RANGE / precision)
+    spread = max(_LOGISTIC_RANGE / precision, _LEAST_SPREAD)
+    return Line(usual_gap + (shift - tilt * pivot) / precision, 1 + tilt / precision, spread)
 
 
 def _logistic_fit(columns: Floats, relations: Ints) -> tuple[Floats, float]:

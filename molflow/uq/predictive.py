@@ -120,8 +120,8 @@ class Predictive:
 
     def __getitem__(self, rows: Any) -> Self:
         """Rows by position: a number, a slice, an array of numbers or a mask."""
-        chosen = torch.tensor(np.atleast_1d(np.arange(len(self))[rows]))
-        return self._take(chosen)
+        chosen = np.atleast_1d(np.arange(len(self))[rows])
+        return self._take(torch.from_numpy(chosen.copy()))
 
     def _take(self, rows: Tensor | slice) -> Self:
         per_row = ("centre", "scale", "offsets", "parameters")
