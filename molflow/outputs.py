@@ -56,7 +56,9 @@ class Threshold:
         return self.unit.to_log_molar(self.value, weights) if self.unit else self.value
 
     def __str__(self) -> str:
-        return f"{self.value:g} {str(self.unit).replace('u', 'µ')}" if self.unit else f"{self.value:g}"
+        return (
+            f"{self.value:g} {str(self.unit).replace('u', 'µ')}" if self.unit else f"{self.value:g}".replace("-", "−")
+        )
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from molflow.arrays import Floats
 from molflow.console import track
 from molflow.errors import MolflowError, MolflowWarning, require_extra
 from molflow.explanation.contributions import MOST_ATOMS, atom_contributions
-from molflow.explanation.neighbours import Neighbour, measured_for
+from molflow.explanation.neighbours import Neighbour, library_of
 from molflow.outputs import Outputs
 from molflow.prediction import Prediction
 
@@ -80,9 +80,9 @@ def explain_rows(model: "Model", prediction: Prediction, outputs: Outputs, rows:
     if rows > len(prediction):
         message = f"a page holds {len(prediction)} of these {rows:,} rows: filter them first, or use predict"
         warnings.warn(message, MolflowWarning, stacklevel=3)
-    measured = measured_for(model)
-    if not measured.smiles:
-        logging.getLogger("molflow").info(measured.about)
+    library = library_of(model)
+    if not library.smiles:
+        logging.getLogger("molflow").info(library.about)
 
     def colour(mol: Chem.Mol) -> Floats | None:
         too_large = mol.GetNumAtoms() > MOST_ATOMS
@@ -90,5 +90,5 @@ def explain_rows(model: "Model", prediction: Prediction, outputs: Outputs, rows:
 
     mols = [Chem.MolFromSmiles(smiles) if smiles else None for smiles in prediction.smiles or ()]
     contributions = [None if mol is None else colour(mol) for mol in track(mols, "explaining")]
-    neighbours = [[] if mol is None else measured.nearest(mol) for mol in mols]
-    return Explanation(prediction, contributions, neighbours, measured.about, outputs, rows)
+    neighbours = [[] if mol is None else library.nearest(mol) for mol in mols]
+    return Explanation(prediction, contributions, neighbours, library.about, outputs, rows)

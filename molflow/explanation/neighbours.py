@@ -33,7 +33,7 @@ class Neighbour:
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class Library:
     """Measured molecules, ready to be searched.
 
     Attributes:
@@ -47,13 +47,14 @@ class Measured:
 
     def nearest(self, mol: Chem.Mol) -> list[Neighbour]:
         similarities = np.array(DataStructs.BulkTanimotoSimilarity(_fingerprint(mol), self.fingerprints))
+        values, relations = self.labels.values, self.labels.relations
         return [
-            Neighbour(self.smiles[row], similarities[row], self.labels.values[row], self.labels.relations[row])
+            Neighbour(self.smiles[row], similarities.item(row), values.item(row), relations.item(row))
             for row in np.argsort(-similarities, kind="stable")[:_SHOWN]
         ]
 
 
-def measured_for(model: "Model") -> Measured:
+def library_of(model: "Model") -> Library:
     """The structures that the model keeps, or else those of the public file that it was trained on."""
     if model.training_structures is not None:
         return _kept(model)
@@ -66,26 +67,26 @@ def measured_for(model: "Model") -> Measured:
 
 
 @lru_cache(maxsize=1)
-def _kept(model: "Model") -> Measured:
+def _kept(model: "Model") -> Library:
     assert model.training_structures is not None
     return _index(*model.training_structures, "The measured molecules are the model's own training data.")
 
 
 @lru_cache(maxsize=1)
-def _public(model: "Model", name: str, file: str) -> Measured:
+def _public(model: "Model", name: str, file: str) -> Library:
     dataset = datasets.describe(name)
     chunk = as_chunk(datasets.path(name, file), smiles_column=dataset.structure)
     labels = read_labels(chunk, dataset.target, target=model.target).labels
     return _index(chunk.structures or [], labels, f"The measured molecules are from {dataset.credit} ({name}).")
 
 
-def _index(smiles: list[str], labels: Labels, about: str) -> Measured:
+def _index(smiles: list[str], labels: Labels, about: str) -> Library:
     with rdBase.BlockLogs():
         mols = ((row, Chem.MolFromSmiles(smiles[row])) for row in track(np.flatnonzero(labels.known), "indexing"))
         fingerprints = {row: _fingerprint(mol) for row, mol in mols if mol is not None}
     rows = np.array(list(fingerprints), dtype=int)
-    return Measured([smiles[row] for row in rows], labels[rows], list(fingerprints.values()), about)
+    return Library([smiles[row] for row in rows], labels[rows], list(fingerprints.values()), about)
 
 
-def _none(reason: str) -> Measured:
+def _none(reason: str) -> Library:
     return _index([], Labels.exact([]), reason)

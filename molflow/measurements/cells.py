@@ -9,13 +9,14 @@ from molflow.errors import MolflowError
 from molflow.labels import ABOVE, BELOW, EXACT
 
 RELATIONS = {
-    **dict.fromkeys(["", "=", "==", "~", "≈", "ca.", "eq"], EXACT),
+    **dict.fromkeys(["", "=", "==", "~", "≈", "ca.", "eq", "false", "no", "0"], EXACT),
     **dict.fromkeys(["<", "<=", "=<", "≤", "<<", "lt", "le"], BELOW),
     **dict.fromkeys([">", ">=", "=>", "≥", ">>", "gt", "ge"], ABOVE),
 }
 _PLAIN = str.maketrans("−–‐‑＜＞＝≦≧⩽⩾’\xa0\u2009\u202f", "----<>=≤≥≤≥'   ")  # noqa: RUF001
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _MISSING = re.compile(r"[-—?.]*|#?n[./]?[adt]\.?|nan|null|none|<na>|not (?:determined|tested|measured)", re.I)
+_NO_UNIT = re.compile(r"log(?:10)?(?: units?)?|unitless|dimensionless", re.I)
 _BARE_LIMIT = re.compile(r"[<>≤≥]=?\s*[a-z].*|bl?l?oq|bl?ql|blq|blod|insol.*", re.I)
 _RANGE = re.compile(r"-?[\d.,]+\s*(?:-|to|\.\.)\s*-?[\d.,]+\s*[^\d]*")
 _MEASUREMENT = re.compile(
@@ -56,7 +57,8 @@ class Cell:
     def with_unit(self, text: str) -> "Cell":
         """The cell with what a unit column says of it, unless it has a unit of its own."""
         text = text.strip("'\" ")
-        return self if self.problem or self.unit or _MISSING.fullmatch(text) else replace(self, unit=text)
+        says_nothing = _MISSING.fullmatch(text) or _NO_UNIT.fullmatch(text)
+        return self if self.problem or self.unit or says_nothing else replace(self, unit=text)
 
 
 def read_cells(texts: Sequence[str], places: Sequence[str], *, logarithms: bool) -> list[Cell]:

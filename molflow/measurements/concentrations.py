@@ -7,11 +7,13 @@ import numpy as np
 
 from molflow.arrays import Floats
 from molflow.errors import MolflowError, MolflowWarning
+from molflow.measurements.column import Column
 from molflow.measurements.headings import Heading
 from molflow.units import EXAMPLES, POSSIBLE_LOG_MOLAR, Unit
 
 LOG_S = Unit("M", 0, log="log")
 _PURE_WATER = 1.74
+_ENOUGH_TO_DOUBT = 5
 _LOG_OF_NO_CONCENTRATION = 12  # log10 of 1 M in pM
 
 
@@ -52,38 +54,34 @@ def assumed_unit(heading: Heading, values: Floats) -> Unit:
     return unit
 
 
-def check_possible(column: str, values: Floats, logs: Floats, units: Sequence[Unit], places: Sequence[str]) -> None:
-    """Stop at values that cannot be in their unit. `logs` are the same values in log10 mol/L."""
-    lowest, highest = POSSIBLE_LOG_MOLAR
-    negative = (values < 0) & [not unit.log for unit in units]
-    impossible = negative | (logs < lowest) | (logs > highest)
-    typical = np.median(logs[np.isfinite(logs)]) if np.isfinite(logs).any() else -np.inf
-    if typical > _PURE_WATER:
-        impossible |= logs > _PURE_WATER
-    if impossible.any():
-        first = impossible.argmax()
-        count = f", nor can {impossible.sum() - 1} more" if impossible.sum() > 1 else ""
+def check_possible(column: Column, logs: Floats, units: Sequence[Unit | None]) -> None:
+    """Stop at values that cannot be in their unit. `logs` are the column's values in log10 mol/L."""
+    values, finite, (lowest, highest) = column.values, np.isfinite(logs), POSSIBLE_LOG_MOLAR
+    typical = np.median(logs[finite]) if finite.any() else -np.inf
+    negative = (values < 0) & [unit is not None and not unit.log for unit in units]
+    impossible = negative | (finite & ((logs < lowest) | (logs > (_PURE_WATER if typical > _PURE_WATER else highest))))
+    if impossible.any() and (unit := units[first := impossible.argmax()]):
+        others = f", nor can {impossible.sum() - 1} more" if impossible.sum() > 1 else ""
         raise MolflowError(
-            f"{column!r} is read as {units[first]}, but {values[first]:g} ({places[first]}) cannot be that{count}. "
-            + _likely_cause(values, impossible, units[first])
+            f"{column.name!r} is read as {unit}, but {values[first]:g} ({column.places[first]}) cannot be that{others}. "
+            + _likely_cause(values[~np.isnan(values)], values[impossible], unit)
         )
-    if typical > 0 and len(values) >= 5:
-        message = f"{column!r} is read as {units[0]}, which puts most values above 1 mol/L: check the unit and the sign"
+    if typical > 0 and finite.sum() >= _ENOUGH_TO_DOUBT:
+        message = f"as {column.name!r} is read, most values lie above 1 mol/L: check the unit and the sign"
         warnings.warn(message, MolflowWarning, stacklevel=2)
 
 
-def _likely_cause(values: Floats, impossible: Floats, unit: Unit) -> str:
-    wrong = values[impossible]
+def _likely_cause(values: Floats, wrong: Floats, unit: Unit) -> str:
     if np.isin(np.abs(wrong), (99, 999, 9999, 99999)).all():
         return "It looks like a code for a missing value: leave such cells empty"
     if not unit.log and (wrong < 0).all():
-        if impossible.mean() < 0.1:
+        if len(wrong) < 0.1 * len(values):
             return "If it lies below the assay's limit, write it as a bound, such as <1"
         return f"They look like logarithms: try --unit logS or --unit 'log {unit}'"
     if not unit.log:
         return "The unit is probably a smaller one, such as uM"
     if (values >= 0).all() and values.max() > _LOG_OF_NO_CONCENTRATION:
         return "They look like concentrations, not logarithms: give their unit, as in --unit uM"
-    if np.median(values) > 0:
+    if np.median(values) > 0 and not unit.reverses_order:
         return "They may be negated (--unit=-logS), logarithms of another unit (--unit 'log uM'), or not logarithms"
     return "Look for a lost minus sign, a lost decimal point, or a value in another unit"

@@ -11,7 +11,7 @@ from molflow.units import CONCENTRATION, LOGARITHM, Unit, log_kind, plain_spelli
 
 _START, _END = r"(?<![a-z])", r"(?![a-z])"
 _POTENCY = r"(?:[iealcx]c|gi)_?\d\d|k[id]|mic"
-_LOG_S = re.compile(rf"(?:log(?:_?10)?|lg|ln)[\s_(]*s0?{_END}|{_START}(?-i:pS)0?{_END}", re.I)
+_LOG_S = re.compile(rf"(?:log(?:_?10)?|lg|ln)[\s_(]*s[0w]?{_END}|{_START}(?-i:pS)0?{_END}", re.I)
 # Which property a name speaks of. The first that fits wins.
 _PROPERTIES = {
     "another": re.compile(rf"log[\s_]*[pd]{_END}|{_START}pka{_END}", re.I),
@@ -28,7 +28,9 @@ _UNIT = re.compile(
 )
 _CONDITION = re.compile(r"(?<![a-z\d.])(?<!ph[\s_])\d[\d.]*[\s_]*$", re.I)
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-_OTHER_UNIT = re.compile(r".*[/%°].*|pp[mb]|[kMG]?(?:Pa|W|J|Da|eV|cal)|[numck]?[gms]|K|h|min|hours|days|years")
+_OTHER_UNIT = re.compile(
+    r"(?!.*\d\s*[%°]).*[/%°].*|pp[mb]|[kMG]?(?:Pa|W|J|Da|eV|cal)|[numck]?[gms]|K|h|min|hours|days|years"
+)
 _QUALIFIERS = {
     "unit": ("unit", "units", "uom"),
     "relation": ("relation", "qualifier", "operator", "modifier", "mod", "prefix", "censor", "censored"),

@@ -138,31 +138,29 @@ def _as_log_molar(
         default, source = assumed_unit(heading, values), "assumed; --unit says otherwise"
 
     units = column.units(default)
-    cells = [
-        cell if cell.problem or unit else _without_unit(cell) for cell, unit in zip(column.cells, units, strict=True)
-    ]
-    rows = [row for row, cell in enumerate(cells) if not cell.problem]
-    used = {row: unit for row in rows if (unit := units[row])}
-    logs = np.full(len(cells), np.nan)
-    for unit in set(used.values()):
-        same = [row for row in rows if used[row] == unit]
+    used = [unit for unit in dict.fromkeys(units) if unit]
+    logs = np.full(len(units), np.nan)
+    for unit in used:
+        rows = np.array([own == unit for own in units])
         with np.errstate(divide="ignore", invalid="ignore"):
-            logs[same] = unit.to_log_molar(values[same], None if weights is None else weights[same])
-    logs[np.isinf(logs)] = np.nan
-    check_possible(column.name, values[rows], logs[rows], list(used.values()), [column.places[row] for row in rows])
+            logs[rows] = unit.to_log_molar(values[rows], None if weights is None else weights[rows])
+    check_possible(column, logs, units)
 
-    for row, unit in used.items():
-        if np.isnan(logs[row]):
-            zero = "zero has no logarithm: write the assay's limit as a bound, such as <1"
-            cells[row] = Cell(problem=zero if values[row] == 0 and not unit.log else f"{unit} needs a structure")
-        else:
-            cells[row] = Cell(logs[row], cells[row].relation * (-1 if unit.reverses_order else 1))
-    names = ", ".join(dict.fromkeys(map(str, used.values())))
-    return cells, f"as {names} ({source})" + ("" if names == LOG_MOLAR else f", converted to {LOG_MOLAR}")
+    names = ", ".join(dict.fromkeys(map(str, used)))
+    how = f"as {names} ({source})" + ("" if names == LOG_MOLAR else f", converted to {LOG_MOLAR}")
+    return list(map(_converted, column.cells, units, logs)), how
 
 
-def _without_unit(cell: Cell) -> Cell:
-    return Cell(problem=f"{cell.unit!r} is not a unit of concentration" if cell.unit else "no unit")
+def _converted(cell: Cell, unit: Unit | None, log_molar: float) -> Cell:
+    if cell.problem:
+        return cell
+    if unit is None:
+        return Cell(problem=f"{cell.unit!r} is not a unit of concentration" if cell.unit else "no unit")
+    if cell.value == 0 and not unit.log:
+        return Cell(problem="zero has no logarithm: write the assay's limit as a bound, such as <1")
+    if np.isnan(log_molar):
+        return Cell(problem=f"{unit} needs a structure")
+    return Cell(log_molar, -cell.relation if unit.reverses_order else cell.relation)
 
 
 def _as_they_are(column: Column, option: str | None, target: Target | None) -> tuple[list[Cell], str | None]:
@@ -179,6 +177,8 @@ def _as_they_are(column: Column, option: str | None, target: Target | None) -> t
                 f"{column.name!r} is in {first}, but the model predicts {target}. Convert the values, "
                 f"or use --unit {AS_THEY_ARE} if they are on the model's scale already"
             )
+        if (stated := Unit.find(first)) and stated.reverses_order and not stated.by_mass:
+            check_possible(column, stated.to_log_molar(column.values), [stated] * len(column.cells))
     allowed = {"", first, _spelling(column.commonest_unit)}
     expected = f"not {first}" if first else "which the other values lack"
     return [
@@ -208,7 +208,7 @@ def _refuse_another_property(heading: Heading, target: Target) -> None:
 def _log_name(heading: Heading, unit: str | None) -> str:
     if heading.about == "solubility" or (unit or "").lower() == "logs":
         return "logS"
-    return heading.name if heading.log == "log" else f"log{heading.name}"
+    return heading.name if heading.log == "log" else "log" + "_" * heading.name[0].islower() + heading.name
 
 
 def _require_values(column: Column, cells: Sequence[Cell]) -> None:

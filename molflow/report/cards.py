@@ -56,7 +56,7 @@ def _scored(explanation: "Explanation", index: int, full_shade: float) -> dict[s
         "smiles": shortened(smiles, 300),
         "structure": structure_uri(smiles, 420, 270, None if contributions is None else contributions / full_shade),
         "coloured": contributions is not None,
-        "density": figure_uri(plot_density(page_axes(5.2, 2.8), row, outputs).figure),
+        "density": figure_uri(plot_density(page_axes(5.4, 2.8), row, outputs).figure),
         "numbers": [number(value, target) for value in marks],
         "micromolar": [micromolar(value) for value in marks] if target.is_concentration else None,
         "chances": [(f"{sign} {threshold}", chance(share)) for sign, threshold, (share,) in row.tails(outputs)],

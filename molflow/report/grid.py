@@ -53,7 +53,7 @@ def _curve(x: Floats, heights: Floats, marks: Floats) -> str:
         return np.interp(values, x[[0, -1]], [0, _WIDTH]).round(1)
 
     step = 10 ** np.floor(np.log10(np.ptp(x) / 2))
-    step *= next(factor for factor in (1, 2, 5, 10) if np.ptp(x) / (step * factor) <= 5)
+    step *= next(factor for factor in (1, 2, 5, 10) if np.ptp(x) / (step * factor) <= 8)
     ticks = step * np.arange(np.ceil(x[0] / step), x[-1] / step) + 0.0
     svg = render(
         "curve.svg",

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from molflow.errors import MolflowError
 from molflow.outputs import Outputs, percent
 from molflow.report.colours import BLUE, DOMAINS, GREY, INK, PALE
 from molflow.report.rows import chance, density_curves, micromolar, shortened, titles
-from molflow.report.style import literal, styled
+from molflow.report.style import literal, pyplot_axes, styled
 from molflow.target import Target
 
 if TYPE_CHECKING:
@@ -19,25 +20,22 @@ if TYPE_CHECKING:
 
 _MOST_NAMED = 50
 _HATCHES = (None, "////", "....", "xxxx")
-_MARKERS = {"in": "o", "edge": "s", "out": "X"}
-_DOMAIN_NAMES = {"in": "in domain", "edge": "edge of domain", "out": "out of domain"}
+_DOMAIN_KEYS = {"in": ("o", "in domain"), "edge": ("s", "edge of domain"), "out": ("X", "out of domain")}
 
 
-@styled()
 def plot(prediction: "Prediction", outputs: Outputs, ax: Axes | None) -> Axes:
     """The density of a single row, or the ranked intervals of several. Without `ax`, on a new pyplot figure."""
     scored = prediction[prediction.usable]
     if not len(scored):
         raise MolflowError("there is nothing to plot: no row was scored")
     if ax is None:
-        from matplotlib import pyplot
-
-        height = 3.2 if len(prediction) == 1 else 1.7 + 0.19 * len(scored) if len(scored) <= _MOST_NAMED else 4.5
-        _, ax = pyplot.subplots(figsize=(6.4, height))
+        ranked_height = 1.7 + 0.19 * len(scored) if len(scored) <= _MOST_NAMED else 4.5
+        ax = pyplot_axes(6.4, 3.2 if len(prediction) == 1 else ranked_height)
     if len(prediction) > 1:
         return plot_intervals(ax, scored, outputs)
-    if scored.smiles is not None or scored.index is not None:
-        ax.set_title(literal(shortened(titles(scored)[0], 60)))
+    with styled():
+        if scored.smiles is not None or prediction.index is not None:
+            ax.set_title(literal(shortened(titles(scored)[0], 60)))
     return plot_density(ax, scored, outputs)
 
 
@@ -48,20 +46,25 @@ def plot_density(ax: Axes, row: "Prediction", outputs: Outputs) -> Axes:
     top, (level,) = density.max(), outputs.levels
     ax.fill_between(x, density, color=BLUE, alpha=0.12, linewidth=0)
     ax.plot(x, density, color=BLUE)
-    for (sign, threshold, (share,)), hatch in zip(row.tails(outputs), cycle(_HATCHES)):
+    tails = list(row.tails(outputs))
+    for (sign, threshold, (share,)), hatch in zip(tails, cycle(_HATCHES)):
         position = np.ravel(threshold.position(row.weights))[0]
         tail = np.clip(x, position, None) if sign == ">" else np.clip(x, None, position)
         label = f"P({sign} {threshold}): {chance(share)}"
         heights = np.exp(row.log_prob(tail[None]))[0]
         ax.fill_between(tail, heights, facecolor=(BLUE, 0.35), edgecolor=BLUE, linewidth=0, hatch=hatch, label=label)
 
-    ax.hlines(-0.07 * top, *row.interval(level), color=INK, linewidth=2, label=f"{percent(level)}% interval")
-    ax.plot(row.median(), -0.07 * top, "o", color=INK, markerfacecolor="white", label="median")
+    beneath = {f"{percent(level)}% interval": -0.09 * top, "dropout draws": -0.22 * top}
+    bar, rug = beneath.values()
+    ax.hlines(bar, *row.interval(level), color=INK, linewidth=2)
+    ax.plot(row.median(), bar, "o", color=INK, markerfacecolor="white")
     draws = row.predictive.draws[0]
-    ax.plot(draws, np.full(len(draws), -0.17 * top), "|", color=GREY, alpha=0.6, markersize=7, label="dropout draws")
-    ax.set(xlim=(x[0], x[-1]), ylim=(-0.25 * top, 1.08 * top), yticks=[], ylabel="probability density")
+    ax.plot(draws, np.full(len(draws), rug), "|", color=GREY, alpha=0.6, markersize=7)
+    _name_rows(ax, [0.5 * top, bar, rug], ["density", *beneath])
+    ax.set(xlim=(x[0], x[-1]), ylim=(-0.31 * top, (1.08 + 0.12 * len(tails)) * top))
     _label_target(ax, row.target)
-    ax.legend(loc="upper left" if x[density.argmax()] > x.mean() else "upper right", handlelength=1.4)
+    if tails:
+        ax.legend(loc="upper right", handlelength=1.4)
     return ax
 
 
@@ -72,17 +75,15 @@ def plot_intervals(ax: Axes, scored: "Prediction", outputs: Outputs) -> Axes:
     named, (level,) = len(ranked) <= _MOST_NAMED, outputs.levels
     ranks, median, (lower, upper) = np.arange(1, len(ranked) + 1), ranked.median(), ranked.interval(level)
     domains = np.array(ranked.domain)
-    for domain in dict.fromkeys([*DOMAINS, *domains]):
+    for domain, colour in DOMAINS.items():
         if (rows := domains == domain).any():
-            colour = DOMAINS.get(domain, BLUE)
             ax.hlines(ranks[rows], lower[rows], upper[rows], color=colour, alpha=0.55 if named else 0.25, linewidth=2)
-            marker, label = _MARKERS.get(domain, "o"), _DOMAIN_NAMES.get(domain, "median")
+            marker, label = _DOMAIN_KEYS[domain]
             ax.plot(median[rows], ranks[rows], marker, color=colour, markersize=5 if named else 2.5, label=label)
     _shade_thresholds(ax, ranked, outputs, ranks)
 
     if named:
-        ax.set_yticks(ranks, [literal(shortened(title, 28)) for title in titles(ranked)])
-        ax.tick_params(axis="y", length=0)
+        _name_rows(ax, ranks, [literal(shortened(title, 28)) for title in titles(ranked)])
     else:
         ax.set_ylabel("rank")
     ax.set_ylim(len(ranked) + 0.8, 0.2)
@@ -120,6 +121,11 @@ def _shade_thresholds(ax: Axes, ranked: "Prediction", outputs: Outputs, ranks: n
             zorder=0,
         )
     ax.set_xlim(left, right)
+
+
+def _name_rows(ax: Axes, heights: ArrayLike, names: list[str]) -> None:
+    ax.set_yticks(heights, names)
+    ax.tick_params(axis="y", length=0)
 
 
 def _label_target(ax: Axes, target: Target) -> None:

@@ -23,16 +23,18 @@ def structure_uri(smiles: str, width: int = 220, height: int = 150, shades: Floa
     with rdBase.BlockLogs():
         mol = Chem.MolFromSmiles(smiles)
         if mol is not None and mol.GetNumAtoms() <= _MOST_ATOMS:
-            draw(drawer, mol, shades)
+            _draw(drawer, mol, shades)
     drawer.FinishDrawing()
     return svg_uri(re.sub(r" class='[^']*'", "", drawer.GetDrawingText()))
 
 
-def draw(drawer: rdMolDraw2D.MolDraw2D, mol: Chem.Mol, shades: Floats | None = None) -> None:
+def _draw(drawer: rdMolDraw2D.MolDraw2D, mol: Chem.Mol, shades: Floats | None) -> None:
     options = drawer.drawOptions()
     options.useBWAtomPalette()  # colour is kept for the shades
     options.fixedBondLength = 32
-    options.padding = 0.08
+    options.padding = 0.05
+    options.bondLineWidth = 1.2
+    options.minFontSize = 9
     options.highlightRadius = 0.48
     options.atomHighlightsAreCircles = True
     colours = {} if shades is None else {atom: _tint(shade) for atom, shade in enumerate(shades)}

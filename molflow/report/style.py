@@ -48,6 +48,16 @@ def page_axes(width: float = 4.4, height: float = 3.4) -> Axes:
     return Figure(figsize=(width, height)).add_subplot()
 
 
+def pyplot_axes(width: float, height: float) -> Axes:
+    """Axes that a notebook or `pyplot.show` will show."""
+    from matplotlib import pyplot
+
+    # The first figure starts the backend, whose settings must outlast `styled`, or a notebook shows no later figure.
+    figure = pyplot.figure(figsize=(width, height), layout="constrained", facecolor="white")
+    with styled():
+        return figure.add_subplot()
+
+
 def literal(text: object) -> str:
     """A user's text, made safe from being read as mathtext."""
     return printable(str(text)).replace("$", r"\$")

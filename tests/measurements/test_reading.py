@@ -57,6 +57,7 @@ def test_exports_are_read_rightly(name, target):
     ("header", "cell"),
     [
         *[(header, "-4") for header in ("logS", "LogS (mol/L)", "log S0", "Solubility", "GSE-log S", "exp_logs")],
+        *[(header, "-4") for header in ("logSw", "logS (pH 7.4, 25 °C)", "logS (1% DMSO)")],
         ("measured log solubility in mols per litre", "-4"),
         ("measured log(solubility:mol/L)", "-4"),
         ("Solubility (M)", "1e-4"),
@@ -165,6 +166,11 @@ def test_a_model_of_another_property_refuses_other_units():
         read("dG (kJ/mol)", ["-4"], target=Target(name="dG", unit="kcal/mol"))
 
 
+def test_a_pic50_is_checked_though_it_is_not_converted():
+    with pytest.raises(MolflowError, match="not logarithms"):
+        read("pIC50", ["350", "12"])
+
+
 def test_a_table_without_structures_keeps_its_scale():
     assert values("Chloride (mg/L)", ["0", "5"], weights=None) == [0, 5]
     assert read("logS", ["-4"], weights=None).target == LOG_S
@@ -224,11 +230,12 @@ def test_the_column_settles_what_a_comma_means():
             read("Y", cells)
 
 
-@pytest.mark.filterwarnings("ignore:.*extra text")
 def test_a_value_split_by_an_unquoted_comma_is_not_cut_short(tmp_path):
     path = tmp_path / "assay.csv"
     path.write_text("smiles,logS,batch\nCCCCO,-1,a\nCCCCCCO,-3,5,a\nCCCCCO,-2,b\nCCCO,0,b\n")
-    np.testing.assert_array_equal(read_labels(as_chunk(path), "logS").labels.values, [-1, np.nan, -2, 0])
+    with pytest.warns(MolflowWarning, match="line 3"):
+        chunk = as_chunk(path)
+    np.testing.assert_array_equal(read_labels(chunk, "logS").labels.values, [-1, np.nan, -2, 0])
 
 
 @settings(max_examples=150)
@@ -259,6 +266,9 @@ def test_unit_and_relation_columns():
     assert reading.labels.values[:2].tolist() == [-6, -6]
     assert reading.labels.relations[0] == BELOW
     assert [line for line, _ in reading.problems] == [4, 5]
+    assert values("logS", ["-4"], {"units": ["log units"]}) == [-4]
+    with pytest.raises(MolflowError, match="no usable number"):
+        read("Solubility", ["4"], {"units": ["%"]}, target=LOG_S)
     with pytest.raises(MolflowError, match="column 'units' says nM"):
         read("Solubility (uM)", ["1"], {"units": ["nM"]})
 
