@@ -1,8 +1,8 @@
 """How a model is trained: all that a training config can set."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from molflow.config.base import Settings
 from molflow.config.flow import FlowConfig
@@ -72,3 +72,9 @@ class Recipe(Settings):
     mlp: MLPConfig = MLPConfig()
     flow: FlowConfig = FlowConfig()
     teaching: Teaching | None = None
+
+    @model_validator(mode="after")
+    def _check_student(self) -> Self:
+        if self.teaching and self.teaching.student_epochs and (self.folds == 1 or self.gnn.quantiles):
+            raise ValueError("a student needs at least 2 folds, and gnn.quantiles = false")
+        return self

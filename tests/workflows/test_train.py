@@ -67,6 +67,7 @@ def test_it_learns(first_half_model, series):
         ({"fold": 3}, "unknown setting 'fold'; did you mean 'folds'"),
         ({"gnn": {"epoch": 3}}, "gnn: unknown setting 'epoch'; did you mean 'epochs'"),
         ({"split": "scafold"}, "split: .*'scaffold'"),
+        ({"folds": 1, "teaching": {}}, "a student needs at least 2 folds"),
         ({"split": "date"}, "no column 'date'"),
         ({"exclude": ["absent.csv"]}, "absent.csv"),
         ("absent.toml", "cannot read absent.toml"),
