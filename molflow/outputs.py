@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from molflow.errors import MolflowError, MolflowWarning
 from molflow.target import Target
 from molflow.units import POSSIBLE_LOG_MOLAR, Unit, plain_spelling
 
-T = TypeVar("T")
 DEFAULT_LEVEL = 0.9
 _THRESHOLD = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*)", re.ASCII)
 
@@ -111,5 +110,6 @@ def percent(share: float) -> str:
     return f"{100 * share:.12g}"
 
 
-def _distinct(given: T | Iterable[T] | None) -> list[T]:
+def _distinct(given: object) -> list[Any]:
+    """Nothing, one item or several, as a list without repeats."""
     return [] if given is None else list(dict.fromkeys(np.atleast_1d(np.array(given, dtype=object))))

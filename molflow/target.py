@@ -1,5 +1,7 @@
 """What a model predicts."""
 
+import re
+
 from molflow.config.base import Settings
 from molflow.units import LOG_MOLAR
 
@@ -20,7 +22,7 @@ class Target(Settings):
 
     @property
     def is_logarithm(self) -> bool:
-        return "log" in str(self).lower()
+        return re.search("(?<![a-z]{2})log|Log|LOG", str(self)) is not None  # clogP, but not analog
 
     def __str__(self) -> str:
         return f"{self.name} ({self.unit})" if self.unit else self.name

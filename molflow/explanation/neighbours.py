@@ -76,7 +76,7 @@ def _kept(model: "Model") -> Library:
 def _public(model: "Model", name: str, file: str) -> Library:
     dataset = datasets.describe(name)
     chunk = as_chunk(datasets.path(name, file), smiles_column=dataset.structure)
-    labels = read_labels(chunk, dataset.target, target=model.target).labels
+    labels = read_labels(chunk, str(dataset.target), target=model.target).labels
     return _index(chunk.structures or [], labels, f"The measured molecules are from {dataset.credit} ({name}).")
 
 

@@ -60,11 +60,11 @@ def check_possible(column: Column, logs: Floats, units: Sequence[Unit | None]) -
     typical = np.median(logs[finite]) if finite.any() else -np.inf
     negative = (values < 0) & [unit is not None and not unit.log for unit in units]
     impossible = negative | (finite & ((logs < lowest) | (logs > (_PURE_WATER if typical > _PURE_WATER else highest))))
-    if impossible.any() and (unit := units[first := impossible.argmax()]):
+    if impossible.any() and (unit := units[first := int(impossible.argmax())]):
         others = f", nor can {impossible.sum() - 1} more" if impossible.sum() > 1 else ""
         raise MolflowError(
-            f"{column.name!r} is read as {unit}, but {values[first]:g} ({column.places[first]}) cannot be that{others}. "
-            + _likely_cause(values[~np.isnan(values)], values[impossible], unit)
+            f"{column.name!r} is read as {unit}, but {values[first]:g} ({column.places[first]}) cannot be that"
+            f"{others}. {_likely_cause(values[~np.isnan(values)], values[impossible], unit)}"
         )
     if typical > 0 and finite.sum() >= _ENOUGH_TO_DOUBT:
         message = f"as {column.name!r} is read, most values lie above 1 mol/L: check the unit and the sign"

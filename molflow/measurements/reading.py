@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -49,7 +50,7 @@ class Reading:
         logging.getLogger("molflow").info(printable(self.assumed))
         problems = dict(self.problems)
         if featurized is not None:
-            problems |= {self.column.lines[row]: featurized.notes[row] for row in np.flatnonzero(~featurized.usable)}
+            problems |= compress(zip(self.column.lines, featurized.notes, strict=True), ~featurized.usable)
         if problems:
             listing = _by_reason(sorted(problems.items()), self.column.line_word)
             message = f"{counted(len(problems), 'row')} cannot be used for {printable(self.target.name)}:\n{listing}"

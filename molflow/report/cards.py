@@ -1,8 +1,9 @@
 """The page of `molflow explain`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from molflow.console import track
 from molflow.labels import ABOVE, BELOW
@@ -51,12 +52,13 @@ def _context(explanation: "Explanation") -> dict[str, Any]:
 def _scored(explanation: "Explanation", index: int, full_shade: float) -> dict[str, Any]:
     row, outputs, contributions = explanation.prediction[index], explanation.outputs, explanation.contributions[index]
     (smiles,), target = row.smiles or (), row.target
+    ax = plot_density(page_axes(5.4, 2.8), row, outputs)
     marks = np.concatenate([row.median(), *row.interval(outputs.levels[0])])
     return {
         "smiles": shortened(smiles, 300),
         "structure": structure_uri(smiles, 420, 270, None if contributions is None else contributions / full_shade),
         "coloured": contributions is not None,
-        "density": figure_uri(plot_density(page_axes(5.4, 2.8), row, outputs).figure),
+        "density": figure_uri(cast(Figure, ax.figure)),
         "numbers": [number(value, target) for value in marks],
         "micromolar": [micromolar(value) for value in marks] if target.is_concentration else None,
         "chances": [(f"{sign} {threshold}", chance(share)) for sign, threshold, (share,) in row.tails(outputs)],
