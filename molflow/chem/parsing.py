@@ -12,6 +12,7 @@ from molflow.featurized import Status
 
 MAX_ATOMS = 1_000
 MAX_RINGS = 100
+MAX_SMILES = 50_000
 MAX_CHARACTERS = 1_000_000
 
 _AS_WRITTEN = Chem.SmilesParserParams()
@@ -95,6 +96,8 @@ def _parse(item: object) -> tuple[Chem.Mol, str]:
         return _from_molblock(item), ""
     if _INCHI.fullmatch(text):
         return _from_inchi(text), ""
+    if len(text) > MAX_SMILES:
+        raise _UnreadableError(f"longer than the limit of {MAX_SMILES:,} characters for a SMILES")
     mol = Chem.MolFromSmiles(text, _AS_WRITTEN) if _SMILES.fullmatch(text) else None
     if mol is None:
         raise _UnreadableError(faults.of_text(text))

@@ -35,30 +35,32 @@ class Delimited:
     padded: bool = False
 
     def records(self, lines: Lines) -> Iterator[Record]:
+        searched = 0  # how far the last vain search for a closing quote went; no line is searched twice
         for line in lines:
             number = lines.number
-            if '"' in line or self.padded:
-                yield number, *self._unquote(line, lines)
-            else:
+            if '"' not in line and not self.padded:
                 yield number, line.rstrip("\r\n").split(self.separator), ""
-
-    def _unquote(self, line: str, lines: Lines) -> tuple[list[str], str]:
-        """The cells of a record that may run over several lines. A stray quote must not swallow the rows after it."""
-        number = lines.number
-        more: list[str] = []
-        try:
-            feed = _continued(line, lines, more)
-            cells = next(csv.reader(feed, delimiter=self.separator, skipinitialspace=self.padded, strict=True))
-        except csv.Error as error:
-            lines.put_back(more)
-            if "end of data" in str(error) and not line.endswith(("\r", "\n")):
-                raise MolflowError(
-                    f"{lines.name} is cut off inside quotes at line {number:,}. Export it again"
-                ) from None
-            return self._split_around_quotes(line), f"line {number} has a quote that is never closed" if more else ""
-        if more and all(text.count(self.separator) == len(cells) - 1 > 0 for text in (line, *more)):
-            return cells, f"lines {number} to {lines.number} look like rows, but quotes join them into one"
-        return cells, ""
+                continue
+            more: list[str] = []
+            feed = _continued(line, lines, more) if number >= searched else [line]
+            try:
+                cells = next(csv.reader(feed, delimiter=self.separator, skipinitialspace=self.padded, strict=True))
+            except csv.Error as error:
+                # A stray quote must not swallow the rows after it.
+                searched = max(searched, lines.number)
+                lines.put_back(more)
+                is_open = bool(more) or "end of data" in str(error)
+                if is_open and not line.endswith(("\r", "\n")):
+                    message = f"{lines.name} is cut off inside quotes at line {number:,}. Copy or export it again"
+                    raise MolflowError(message) from None
+                yield number, self._split_around_quotes(line), f"line {number} has a quote that is not closed" * is_open
+                continue
+            like_rows = bool(more) and all(text.count(self.separator) == len(cells) - 1 > 0 for text in (line, *more))
+            yield (
+                number,
+                cells,
+                f"quotes join lines {number} to {lines.number}, which look like rows" if like_rows else "",
+            )
 
     def _split_around_quotes(self, line: str) -> list[str]:
         """Cells that are properly quoted lose their quotes, and the others keep them."""

@@ -1,15 +1,19 @@
 """Where a table's header and its structures are, judged from its first rows."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile, takewhile
+from statistics import median_high
 
 from molflow.errors import MolflowError
 from molflow.tables import looks
 from molflow.tables.names import find_column, fold, listed
 
 HEAD_ROWS = 100
+_COMMENT = re.compile(r"#+ (?!of )\w")
 Rows = Sequence[Sequence[str]]
 
 
@@ -25,55 +29,57 @@ class Wanted:
     structures: bool | None = True
     column: str | None = None
 
-    def is_header(self, cell: str) -> bool:
+    def names_column(self, cell: str, *, beyond_doubt: bool = False) -> bool:
         if self.column and not self.column.isdecimal():
             return fold(cell) == fold(self.column)
-        return looks.names_structures(cell)
+        return looks.names_structures(cell) and (not beyond_doubt or looks.is_plain_name(cell))
 
 
 @dataclass(frozen=True)
 class Head:
-    """The first rows that have any content, which may start with titles and a header."""
+    """The first rows that have any content, which may start with titles and a header.
+
+    With `header_is_rare`, as in a `.smi` file, only a row that names the structures counts as one.
+    """
 
     rows: Rows
     wanted: Wanted
+    header_is_rare: bool = False
 
     @cached_property
-    def structure_counts(self) -> Counter[int]:
-        """How many cells look like structures, in each column where many do."""
-        columns = {index: column_of(self.rows, index) for index in range(max(map(len, self.rows), default=0))}
-        counts = Counter({index: sum(map(looks.is_structure, cells)) for index, cells in columns.items()})
-        return Counter(
-            {
-                index: count
-                for index, count in counts.items()
-                if count and looks.are_structures(_from_first_structure(columns[index]))
-            }
-        )
-
-    @cached_property
-    def named_row(self) -> int | None:
-        """The row that names the structure column. A title may mention SMILES too, but the header is fuller."""
-        above_data = self.rows[: self._first_structure + 1]
-        named = [
-            index
-            for index, row in enumerate(above_data)
-            if any(map(self.wanted.is_header, row)) and not self._has_structure(row)
-        ]
-        return max(reversed(named), key=lambda index: _filled(self.rows[index]), default=None)
+    def structure_counts(self) -> dict[int, int]:
+        """How many cells look like structures, in each column where most do once they have begun."""
+        counts = {}
+        for index in range(max(map(len, self.rows), default=0)):
+            cells = list(dropwhile(lambda cell: not looks.is_structure(cell), column_of(self.rows, index)))
+            is_expected = self.wanted.column == str(index + 1) or (self.wanted.structures and self.width == 1)
+            if cells and (is_expected or looks.are_structures(cells)):
+                counts[index] = sum(map(looks.is_structure, cells))
+        return counts
 
     @cached_property
     def header_row(self) -> int | None:
-        if self.named_row is not None and not self._is_title(self.rows[self.named_row]):
-            return self.named_row
+        """The fullest row that says `SMILES`, or else the fullest above the data. Titles are sparser."""
+        named = [
+            index
+            for index, row in enumerate(self.rows[: self._first_structure + 1])
+            if any(self.wanted.names_column(cell, beyond_doubt=True) for cell in row)
+        ]
         above = [index for index in range(self._first_data) if not self._is_title(self.rows[index])]
-        fullest = max(above, key=lambda index: _filled(self.rows[index]), default=None)
-        return self.named_row if fullest is None else fullest
+        if self.header_is_rare:
+            above = [index for index in above[:1] if self._mentions_structures(self.rows[index])]
+        return max(named or above, key=lambda index: _filled(self.rows[index]), default=None)
+
+    @property
+    def is_named(self) -> bool:
+        return any(map(self.wanted.names_column, self.header))
 
     @cached_property
     def start(self) -> int:
         """The first row of data."""
-        return self._first_data if self.header_row is None else self.header_row + 1
+        if self.header_row is not None:
+            return self.header_row + 1
+        return sum(1 for _ in takewhile(self._is_title, self.rows[: self._first_data]))
 
     @property
     def body(self) -> Rows:
@@ -87,7 +93,7 @@ class Head:
         names = list(self.rows[self.header_row])
         # R writes no name above its row names.
         is_shifted = len(names) + 1 == self.width and any(
-            self.wanted.is_header(name) and index not in self.structure_counts and index + 1 in self.structure_counts
+            self.wanted.names_column(name) and index not in self.structure_counts and index + 1 in self.structure_counts
             for index, name in enumerate(names)
         )
         return ["", *names] if is_shifted and all(looks.is_number(row[0]) for row in self.body) else names
@@ -119,10 +125,16 @@ class Head:
     def _has_structure(self, row: Sequence[str]) -> bool:
         return any(looks.is_structure(row[index]) for index in self.structure_counts if index < len(row))
 
+    def _mentions_structures(self, row: Sequence[str]) -> bool:
+        return any(self.wanted.names_column(cell) or looks.is_plain_name(cell) for cell in row)
+
+    @cached_property
+    def _usually_filled(self) -> int:
+        return median_high(map(_filled, self.rows))
+
     def _is_title(self, row: Sequence[str]) -> bool:
-        usual = sorted(map(_filled, self.rows))[len(self.rows) // 2]
-        is_lone = _filled(row) == 1 and bool(row[0].strip())
-        return row[0].startswith("# ") or (is_lone and usual > 1) or 2 * _filled(row) < usual
+        is_lone = _filled(row) == 1 and bool(row[0].strip()) and self._usually_filled > 1
+        return bool(_COMMENT.match(" ".join(row[:2]))) or is_lone or 2 * _filled(row) < self._usually_filled
 
 
 def structure_column(columns: Sequence[str], body: Rows, wanted: Wanted, source: str) -> int | None:
@@ -164,10 +176,6 @@ def column_of(rows: Rows, index: int) -> list[str]:
 def has_content(cells: Sequence[str]) -> bool:
     # Ctrl-Z ends a file from DOS, and a byte-order mark is left where files were joined.
     return bool("".join(cells).strip().strip("\x1a\ufeff"))
-
-
-def _from_first_structure(cells: list[str]) -> list[str]:
-    return cells[next(index for index, cell in enumerate(cells) if looks.is_structure(cell)) :]
 
 
 def _filled(row: Sequence[str]) -> int:

@@ -19,7 +19,7 @@ from molflow.tables.typed import MemoryTable, ParquetTable
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_ARCHIVES = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|.{257}ustar", re.DOTALL)
-_FILE_NAME = re.compile(r"\.(csv|tsv|txt|smi|smiles|cxsmiles|sdf?|mol|xlsx?|parquet|gz)\Z", re.IGNORECASE)
+_EXTENSION = re.compile(r"\.[A-Za-z]\w{1,8}\Z")
 
 
 @contextmanager
@@ -54,7 +54,7 @@ def open_arguments(
     arguments: Sequence[str], *, smiles_column: str | None = None, structures: bool | None = True
 ) -> AbstractContextManager[Table]:
     """Open the arguments of a command: one file, `-`, or any number of SMILES."""
-    files = [text for text in arguments if text == "-" or os.path.exists(text) or _FILE_NAME.search(text)]  # noqa: PTH110
+    files = [text for text in arguments if _is_file_name(text)]
     if files and len(arguments) > 1:
         raise MolflowError(f"give one file or some SMILES, not {files[0]} and more. `molflow screen` takes many files")
     if files:
@@ -75,6 +75,11 @@ def as_chunk(source: Any, *, smiles_column: str | None = None, structures: bool 
     return MemoryTable.of_frame(source, Wanted(structures, smiles_column)).read()
 
 
+def _is_file_name(text: str) -> bool:
+    is_named_like_one = bool(_EXTENSION.search(text)) and not looks.is_attempt(text)
+    return text == "-" or is_named_like_one or os.path.exists(text)  # noqa: PTH110 (Path raises on a long SMILES)
+
+
 def _open(stream: Stream, wanted: Wanted, header: Sequence[str] | None = None) -> Table:
     if not stream.start:
         raise MolflowError(f"{stream.name} is empty. Check that the export finished")
@@ -86,7 +91,12 @@ def _open(stream: Stream, wanted: Wanted, header: Sequence[str] | None = None) -
         return WorkbookTable(stream.rewindable(), stream.name, wanted)
     if _OTHER_ARCHIVES.match(stream.start):
         raise MolflowError(f"{stream.name} is an archive, and only gzip is read. Unpack it, or pipe it in as `-`")
-    if is_sdf(stream.name, stream.text_start):
+    table: Table
+    if is_sdf(stream.name, start := stream.text_start()):
         stream.rewindable()
-        return SdfTable(stream.lines(), wanted, header)
-    return TextTable(stream.lines(), wanted)
+        table = SdfTable(stream.lines(), wanted, header)
+    else:
+        table = TextTable(stream.lines(), wanted)
+    if "\ufffd" in start[:-1] and stream.encoding == "utf-8":
+        table.assumed.insert(0, "read as Windows-1252")
+    return table

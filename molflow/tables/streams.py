@@ -92,7 +92,6 @@ class Stream:
                 return encoding
         return "utf-8"
 
-    @property
     def text_start(self) -> str:
         """The first bytes as text. A binary file is refused."""
         text = self.start.decode(self.encoding, "replace")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
+from molflow.console import counted
 from molflow.errors import MolflowError
 from molflow.tables import looks
 from molflow.tables.dialects import Delimited, Dialect, SmilesAndName, Spaced
@@ -16,6 +17,7 @@ from molflow.tables.table import MAX_COLUMNS, Bookmark, Record, Table, check_wid
 
 _SEPARATORS = "\t;,|"  # in order of preference: a semicolon file may be full of decimal commas
 _NO_SEPARATOR = "\x1f"
+_HOLDS_SEPARATORS = re.compile(r'InChI=[^\s"]+|(?<=\S) \|[^\s|]+\|')  # an InChI, or the extension of a CXSMILES
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[;,\t ]*\s*', re.IGNORECASE)
 _SMILES_FILE = re.compile(r"\.(smi|smiles|cxsmi|cxsmiles|ism|can)(\.gz)?\Z", re.IGNORECASE)
 
@@ -28,7 +30,8 @@ class TextTable(Table):
             separator = _declared_separator(lines)
             top = _top(lines)
         dialects = [Delimited(separator)] if separator else _dialects(top)
-        trial = max((_Trial.run(dialect, top, wanted) for dialect in dialects), key=lambda t: t.merit(self.name))
+        is_smi = bool(_SMILES_FILE.search(self.name))
+        trial = max((_Trial.run(dialect, top, wanted, is_smi) for dialect in dialects), key=_Trial.merit)
         check_width(trial.widest, self.name)
         self._dialect = trial.dialect
         self._lay_out(trial.head)
@@ -51,29 +54,32 @@ class TextTable(Table):
 
     def _mend(self, line: int, cells: list[str], note: str) -> Record:
         """Give a ragged row the header's width, and lose none of its text."""
-        width = len(self.header)
-        ragged = f"line {line} has {len(cells)} cell{'s' * (len(cells) != 1)}, not {width}"
+        width, here = len(self.header), self._structure
+        ragged = f"line {line} has {counted(len(cells), 'cell')}, not {width}"
         if len(cells) < width:
-            return line, cells + [""] * (width - len(cells)), ragged if len(cells) < self._named else note
+            return line, cells + [""] * (width - len(cells)), note or ragged * (len(cells) < self._named)
+
+        def join(column: int, extra: int) -> str:
+            cells[column : column + extra + 1] = [self._dialect.separator.join(cells[column : column + extra + 1])]
+            return f"{ragged}: the extra text is kept in {self.columns[column]!r}"
+
+        if here is not None and (looks.is_inchi(cells[here]) or cells[here].count("|") == 1):
+            note = join(here, len(cells) - width)
+        elif here and (shift := _shift(cells[here : here + len(cells) - width + 1])):
+            note = join(here - 1, shift)
         while len(cells) > width and not cells[-1].strip():
             cells.pop()
-        if len(cells) == width:
-            return line, cells, note
-        into = self._overfull_column(cells)
-        end = into + len(cells) - width + 1
-        cells[into:end] = [self._dialect.separator.join(cells[into:end])]
-        return line, cells, f"{ragged}: the extra text is kept in {self.columns[into]!r}"
+        if len(cells) > width and here == width - 1:
+            note = f"{ragged}: after the structure comes {self._dialect.separator.join(cells[width:])!r}"
+        elif len(cells) > width:
+            note = join(width - 1, len(cells) - width)
+        return line, cells[:width], note
 
-    def _overfull_column(self, cells: list[str]) -> int:
-        """The column that had separators in it: the last, unless the structure was split or pushed aside."""
-        last, here = len(self.header) - 1, self._structure
-        if here is None:
-            return last
-        there = here + len(cells) - len(self.header)
-        if looks.is_inchi(cells[here]) or cells[here].count("|") == 1:
-            return here
-        is_longer = len(cells[there]) > len(cells[here]) or not looks.is_structure(cells[here])
-        return here - 1 if here and looks.is_structure(cells[there]) and is_longer else last
+
+def _shift(cells: list[str]) -> int:
+    """How far a name such as N,N-dimethylaniline has pushed the structure to the right."""
+    clear = (shift for shift, cell in enumerate(cells) if looks.are_structures([cell]))
+    return next(clear, len(cells) - 1 if looks.is_structure(cells[-1]) and not looks.is_structure(cells[0]) else 0)
 
 
 @dataclass(frozen=True)
@@ -86,12 +92,12 @@ class _Trial:
     widest: int
 
     @classmethod
-    def run(cls, dialect: Dialect, top: list[str], wanted: Wanted) -> "_Trial":
+    def run(cls, dialect: Dialect, top: list[str], wanted: Wanted, is_smi: bool) -> "_Trial":
         records: list[Record] = []
         with suppress(MolflowError):  # if this is the dialect, reading the file will raise it again
             lines = Lines(io.StringIO("".join(top), newline=""), "")
             records.extend(record for record in dialect.records(lines) if has_content(record[1]))
-        head = Head([cells[:MAX_COLUMNS] for _, cells, _ in records], wanted)
+        head = Head([cells[:MAX_COLUMNS] for _, cells, _ in records], wanted, header_is_rare=is_smi)
         widest = max((len(cells) for _, cells, _ in records), default=0)
         return cls(dialect, head, [line for line, _, _ in records], widest)
 
@@ -103,24 +109,27 @@ class _Trial:
         last = self.head.rows[self.head.start - 1]
         return self.first_lines[self.head.start - 1] + len(re.findall(r"\r\n?|\n", " ".join(last)))
 
-    def merit(self, name: str) -> tuple[float, ...]:
-        head, is_smi = self.head, bool(_SMILES_FILE.search(name))
+    def merit(self) -> tuple[bool, bool, int, float]:
+        """Whether the header settles it, whether the rows do, how many structures there are, and how even the rows."""
+        head = self.head
         structures = max(head.structure_counts.values(), default=0)
-        columns = sum(bool(cell.strip()) for cell in head.header) if head.header_row is not None else head.width
-        fitting = sum(len(row) == len(head.header) for row in head.body) / max(len(head.body), 1)
-        is_named = head.named_row is not None and head.named_row == head.header_row
-        if isinstance(self.dialect, Delimited):
-            # A clear header settles it. Otherwise "CC O" in a CSV could pass for a SMILES with a name.
-            is_clear = is_named and (columns > 1 or (not is_smi and looks.is_plain_name(head.header[0])))
-            is_regular = columns > 1 and fitting == 1 and structures > 0
-            return is_clear, is_regular, structures, fitting * (columns > 1), 2
-        if isinstance(self.dialect, SmilesAndName):
-            named = sum(bool(row[1]) for row in head.body)
-            is_likely = structures and named and (is_smi or 2 * named > len(head.body))
-            return (False, False, structures, 0.5, 1) if is_likely else (-1,)
-        has_columns = head.header_row is not None and columns > 2
-        is_likely = head.width > 1 and (has_columns or 0 not in head.structure_counts)
-        return (False, False, structures, max(fitting, 0.6 * bool(structures)), 0) if is_likely else (-1,)
+        columns = len(head.header)
+        even = sum(len(row) == columns for row in head.body) / max(len(head.body), 1)
+        match self.dialect:
+            case Delimited():
+                # These come first, or "CC O" in a CSV could pass for a SMILES with a name.
+                is_lone = not head.header_is_rare and all(map(looks.is_plain_name, head.header))
+                is_clear = head.is_named and (columns > 1 or is_lone)
+                is_regular = columns > 1 and even == 1 and structures > 0
+                return is_clear, is_regular, structures, even if columns > 1 else 0.3 * even
+            case SmilesAndName():
+                named = sum(bool(row[1]) for row in head.body)
+                if structures and named and (head.header_is_rare or 2 * named > len(head.body)):
+                    return False, False, structures, 0.5
+            case Spaced() if head.width > 1:
+                if (head.header_row is not None and columns > 2) or 0 not in head.structure_counts:
+                    return False, False, structures, max(even, 0.6 * head.is_named)
+        return False, False, -1, 0
 
 
 def _declared_separator(lines: Lines) -> str | None:
@@ -147,12 +156,12 @@ def _top(lines: Lines) -> list[str]:
 
 
 def _dialects(top: list[str]) -> Iterator[Dialect]:
-    text = "".join(top)
+    text = _HOLDS_SEPARATORS.sub("", "".join(top))
     for separator in (separator for separator in _SEPARATORS if separator in text):
         first = next(line for line in top if separator in line)
         is_padded = f'{separator} "' in text and first.count(separator) == first.count(f"{separator} ")
         yield Delimited(separator, padded=is_padded and f'{separator}"' not in text)
-    yield Delimited(_NO_SEPARATOR if "," in text else ",")
+    yield Delimited(_NO_SEPARATOR)
     if " " in text or "\t" in text:
         yield SmilesAndName()
         yield Spaced()

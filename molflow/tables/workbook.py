@@ -39,7 +39,7 @@ class WorkbookTable(RowTable):
         if not tops:
             raise no_rows(name)
         heads = {sheet: Head(list(top.values()), wanted) for sheet, top in tops.items()}
-        named = [sheet for sheet, head in heads.items() if head.named_row is not None]
+        named = [sheet for sheet, head in heads.items() if head.is_named]
         filled = [sheet for sheet, head in heads.items() if head.structure_counts]
         chosen, *others = [sheet for sheet in filled if sheet in named or not wanted.column] or filled or named or heads
         if others and filled:

@@ -37,7 +37,8 @@ def predict(
         open_arguments(arguments, smiles_column=smiles_column, structures=scorer.is_molecular) as table,
         destination.open(table) as write,
     ):
-        chunks, workers = _choose_workers(table.chunks(chunk_size(len(table.columns))), scorer, workers)
+        chunks = table.chunks(chunk_size(len(table.columns)))
+        chunks, workers = _choose_workers(chunks, workers, is_heavy=scorer.is_molecular)
         waiting: deque[Chunk] = deque()
         if not destination.is_terminal:
             chunks = track(chunks, "predicting", rows=len)
@@ -49,9 +50,9 @@ def predict(
     return statuses
 
 
-def _choose_workers(chunks: Iterator[Chunk], scorer: Scorer, asked: int | None) -> tuple[Iterator[Chunk], int]:
+def _choose_workers(chunks: Iterator[Chunk], asked: int | None, *, is_heavy: bool) -> tuple[Iterator[Chunk], int]:
     """Look ahead, since the length of a pipe or a packed file cannot be known."""
-    most = asked or (min(cores(), _MOST_WORKERS) if scorer.is_molecular else 1)
+    most = asked or (min(cores(), _MOST_WORKERS) if is_heavy else 1)
     share = 1 if asked else _CHUNKS_PER_WORKER
     ahead = list(islice(chunks, most * share))
     return chain(ahead, chunks), max(1, len(ahead) // share)

@@ -81,11 +81,8 @@ class Plan(Settings):
             return "another model"
         if digests != [source.sha256 for source in self.sources]:
             return f"other inputs, or the same in another order ({', '.join(s.name for s in self.sources[:5])})"
-        began = [
-            f"--{name} was {self.options.get(name) or 'not given'}"
-            for name in options
-            if options[name] != self.options.get(name)
-        ]
+        changed = {name: self.options.get(name) for name in options if options[name] != self.options.get(name)}
+        began = [f"--{name} was {_as_typed(value)}" for name, value in changed.items()]
         return f"other options ({'; '.join(began)})" if began else None
 
     def _write(self, folder: Path) -> None:
@@ -129,6 +126,12 @@ def _options(scorer: Scorer, smiles_column: str | None, part_rows: int) -> dict[
         "smiles-column": smiles_column,
         "part-rows": part_rows,
     }
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, list):
+        value = " and ".join(map(str, value))
+    return "given" if value is True else str(value or "not given")
 
 
 def _divide(
