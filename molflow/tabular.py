@@ -16,6 +16,7 @@ from molflow.console import counted
 from molflow.errors import MolflowError, MolflowWarning
 from molflow.featurized import Featurized, Status
 from molflow.tables import Chunk, as_chunk
+from molflow.tables.names import fold, listed
 
 log = logging.getLogger("molflow")
 
@@ -25,8 +26,10 @@ _GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-"}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _WITH_COMMA = re.compile(r"[-+]?\d+,\d+(e[-+]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|identifier)|id[\W_].*|unnamed: \d+|)|.*[a-z](Id|ID)")
-_SERIAL_NAME = re.compile(r"(.*[\W_])?(#|no|nr|number|index|idx|key|code|row|record|sample|serial|name)\.?", re.I)
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|identifier)|id[\W_].*|unnamed: \d+)|.*[a-z](Id|ID)")
+_SERIAL_NAME = re.compile(
+    r"(.*[\W_])?(#|no|nr|number|index|idx|key|code|row|record|sample|serial|name)\.?|column_1", re.I
+)
 
 Verdicts = dict[int, tuple[Status, str]]
 
@@ -94,16 +97,16 @@ class TableFeaturizer(Settings):
         for name in names:
             match _learn(name, chunk.column(name), chunk.lines, alone=len(names) == 1):
                 case str(reason):
-                    left_out[reason].append(repr(name))
+                    left_out[reason].append(name)
                 case column:
                     columns.append(column)
-        report = "; ".join(f"{', '.join(listed)} ({reason})" for reason, listed in left_out.items())
+        report = "; ".join(f"{listed(own)} ({reason})" for reason, own in left_out.items())
         if not columns:
             raise MolflowError(
                 "the table has neither structures nor a column of numbers or categories to learn from"
                 + (f". Left out: {report}" if report else "")
             )
-        log.info("learning from %s: %s", counted(len(columns), "column"), ", ".join(column.name for column in columns))
+        log.info("learning from %s: %s", counted(len(columns), "column"), listed(column.name for column in columns))
         if report:
             warnings.warn(f"not taken as features: {report}", MolflowWarning, stacklevel=2)
         return cls(columns=tuple(columns))
@@ -115,16 +118,23 @@ class TableFeaturizer(Settings):
     def __call__(self, table: Any) -> Featurized[Floats]:
         """Featurise a chunk, a file, a DataFrame, or an array that holds the model's columns in their order."""
         chunk = self._as_chunk(table)
+        present = set(map(fold, chunk.columns))
+        if missing := [column.name for column in self.columns if fold(column.name) not in present]:
+            raise MolflowError(
+                f"the header lacks {listed(missing)}, which the model needs. It has {listed(chunk.columns)}"
+            )
         cells = [chunk.column(column.name) for column in self.columns]
         blocks, verdicts = zip(
             *(column.encode(own) for column, own in zip(self.columns, cells, strict=True)), strict=True
         )
         status: list[Status] = ["ok"] * len(chunk.rows)
         notes = [""] * len(chunk.rows)
-        for row in set().union(*verdicts):
+        for row in {row for row, note in enumerate(chunk.notes) if note}.union(*verdicts):
             found = [own[row] for own in verdicts if row in own]
             errors = [note for verdict, note in found if verdict == "error"]
-            if not any(_category(own[row]) for own in cells):
+            if chunk.notes[row]:
+                errors = ["its cells do not line up with the header"]
+            elif not any(_category(own[row]) for own in cells):
                 errors = ["all of the model's columns are empty"]
             status[row] = "error" if errors else "warning"
             notes[row] = f"line {chunk.lines[row]}: {'; '.join(errors)}" if errors else "; ".join(n for _, n in found)

@@ -11,6 +11,7 @@ from molflow.errors import MolflowError
 from molflow.uq.predictive import Predictive
 
 LEVEL = 0.9
+FEWEST_CALIBRATION_ROWS = 9
 _QUANTILES = (0.05, 0.5, 0.95)
 
 
@@ -40,9 +41,9 @@ class Intervals:
 
         If the rows are exchangeable, the result covers with a probability of at least 90%.
         """
+        if len(y) < FEWEST_CALIBRATION_ROWS:
+            raise MolflowError(f"a conformal 90% interval needs {FEWEST_CALIBRATION_ROWS} rows, not {len(y)}")
         rank = math.ceil(LEVEL * (len(y) + 1))
-        if rank > len(y):
-            raise MolflowError(f"a conformal 90% interval needs at least 9 calibration rows, not {len(y)}")
         calibration, rest = self[: len(y)], self[len(y) :]
         margin = np.sort(np.maximum(calibration.lower - y, y - calibration.upper))[rank - 1]
         middle = (rest.lower + rest.upper) / 2
