@@ -1,8 +1,8 @@
 """The flow head's shape, and how it is fitted."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from molflow.config.base import Settings
 
@@ -13,13 +13,14 @@ class FlowConfig(Settings):
         mixture: Learn the error of a single draw and mix over the draws, as published. Otherwise the flow learns the
             error of their mean, and a quantile has a closed form.
         affine: Start with a shift and a scale that depend on the context.
-        heavy_tails: Then draw the tails in with an inverse sinh, since a spline cannot shape them.
+        heavy_tails: Then draw the tails in with an inverse sinh, which can also skew them. A spline cannot shape them.
         splines: How many rational-quadratic splines follow, each of `bins` bins.
         trainable_base: Learn the mean and the scale of the normal at the end.
         hidden: Widths of the conditioner's hidden layers.
         tau: Within a batch, rows weigh softmax(log p / tau), p being the draws' normal. A small tau mutes outliers.
-        folds: Conditioners, each fitted without one fold and then averaged. The rows left out decide when to stop
-            and how to recalibrate. With 1, all rows are fitted for all `epochs` and nothing is recalibrated.
+        folds: Conditioners, each fitted without one fold and then averaged. The rows left out decide when to stop,
+            whether the shift and the splines help, and how to recalibrate. With 1,
+            all rows are fitted for all `epochs` and nothing is recalibrated.
     """
 
     mixture: bool = False
@@ -35,6 +36,12 @@ class FlowConfig(Settings):
     batch_size: PositiveInt = 256
     learning_rate: PositiveFloat = 3e-3
     weight_decay: NonNegativeFloat = 0.1
+
+    @model_validator(mode="after")
+    def _has_a_step(self) -> Self:
+        if not (self.affine or self.heavy_tails or self.splines):
+            raise ValueError("the flow needs a step: set affine, heavy_tails or splines")
+        return self
 
 
 PUBLISHED_FLOW = {

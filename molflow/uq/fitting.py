@@ -19,8 +19,9 @@ from molflow.uq.transforms import Flow, log_likelihood
 
 _AVERAGING = 0.03  # weight of the newest step in the running average of the weights
 _CHECK_EVERY = 10  # steps, at least
-_PATIENCE = 150  # steps without a gain, at least
+_PATIENCE = 100  # steps without a gain, at least
 _BLOCK = 4096
+_SURE = 2.0  # standard errors
 
 
 def deal_folds(groups: ArrayLike, count: int, seed: int) -> Ints:
@@ -67,11 +68,27 @@ def train(conditioners: Conditioners, flow: Flow, examples: Examples) -> Tensor:
         for _ in _steps(conditioners, flow, examples):
             pass
     else:
-        _stop_early(conditioners, flow, examples)
+        _train_in_stages(conditioners, flow, examples)
     return _held_out_parameters(conditioners, examples)
 
 
-def _steps(conditioners: Conditioners, flow: Flow, examples: Examples) -> Iterator[int]:
+def _train_in_stages(conditioners: Conditioners, flow: Flow, examples: Examples) -> None:
+    """Free more of the flow only where that clearly helps the rows left out.
+
+    Freedom that the data do not call for makes the median worse, and gives the density peaks that are not there.
+    """
+    errors = examples.resampled_errors()
+    first, *later = flow.stages()
+    fit = _stop_early(conditioners, flow, examples, errors, first)
+    for free in later:
+        trial = copy.deepcopy(conditioners)
+        gains = _stop_early(trial, flow, examples, errors, free) - fit
+        if gains.sum() > _SURE * gains.std() * math.sqrt(len(gains)):
+            conditioners.load_state_dict(trial.state_dict())
+            fit += gains
+
+
+def _steps(conditioners: Conditioners, flow: Flow, examples: Examples, free: Tensor | None = None) -> Iterator[int]:
     """Take one step of the optimiser at a time, and count them."""
     config, rows = flow.config, len(examples.context)
     groups = [
@@ -85,7 +102,7 @@ def _steps(conditioners: Conditioners, flow: Flow, examples: Examples) -> Iterat
         errors = examples.resampled_errors()
         for batch in torch.randperm(rows).tensor_split(math.ceil(rows / config.batch_size)):
             relations = None if examples.relations is None else examples.relations[batch]
-            transform = flow(conditioners(examples.context[batch]))
+            transform = flow(conditioners(examples.context[batch]), free)
             fit = log_likelihood(*transform.call_and_ladj(errors[batch]), relations)
             optimizer.zero_grad()
             fit.backward(-examples.log_weights[batch].softmax(0) * fitted[:, batch])
@@ -93,30 +110,32 @@ def _steps(conditioners: Conditioners, flow: Flow, examples: Examples) -> Iterat
             yield (step := step + 1)
 
 
-def _stop_early(conditioners: Conditioners, flow: Flow, examples: Examples) -> None:
+def _stop_early(conditioners: Conditioners, flow: Flow, examples: Examples, errors: Tensor, free: Tensor) -> Tensor:
     """Keep the running average of the weights from the step at which the rows left out were fitted best.
 
-    All conditioners stop together, so that no fold's luck picks its own stopping point.
+    All conditioners stop together, so that no fold's luck picks its own stopping point. Returns each row's weighted
+    log likelihood there, at its one of `errors`.
     """
-    errors, weights = examples.resampled_errors(), examples.log_weights.softmax(0)
+    weights = examples.log_weights.softmax(0)
     interval = max(_CHECK_EVERY, len(errors) // (2 * flow.config.batch_size))
     learner, average = copy.deepcopy(conditioners), copy.deepcopy(conditioners).requires_grad_(False)
 
-    def held_out_fit() -> float:
-        transform = flow(_held_out_parameters(average, examples))
-        return float(log_likelihood(*transform.call_and_ladj(errors), examples.relations) @ weights)
+    def held_out_fit() -> Tensor:
+        transform = flow(_held_out_parameters(average, examples), free)
+        return log_likelihood(*transform.call_and_ladj(errors), examples.relations) * weights
 
     best, best_step = held_out_fit(), 0
-    for step in _steps(learner, flow, examples):
+    for step in _steps(learner, flow, examples, free):
         for kept, newest in zip(average.parameters(), learner.parameters(), strict=True):
             kept.lerp_(newest.detach(), max(_AVERAGING, 1 / step))
         if step % interval:
             continue
-        if (fit := held_out_fit()) > best:
+        if (fit := held_out_fit()).sum() > best.sum():
             best, best_step = fit, step
             conditioners.load_state_dict(average.state_dict())
         elif step - best_step > max(_PATIENCE, 4 * interval):
             break
+    return best
 
 
 @torch.no_grad()

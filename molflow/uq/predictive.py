@@ -129,7 +129,7 @@ class Predictive:
 
     @cached_property
     def _transform(self) -> ComposedTransform:
-        error = self.flow(self.parameters)
+        error = self.flow(self.parameters, free=self.parameters.any(0))
         return ComposedTransform(Mixture(error, self.offsets) if self.flow.config.mixture else error, *self.warps)
 
     @cached_property

@@ -1,15 +1,14 @@
 """Increasing maps from an error to its normal score. Points are `(..., N)`, with the rows on the last axis."""
 
 import math
-import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
 from torch import Tensor
 from torch.distributions import Transform, constraints
-from zuko.transforms import ComposedTransform, MonotonicRQSTransform
+from zuko.transforms import ComposedTransform, IdentityTransform, MonotonicRQSTransform
 
 from molflow.config.flow import FlowConfig
 from molflow.uq.spline import SplineWithGradient
@@ -24,19 +23,35 @@ class Flow:
 
     config: FlowConfig
 
+    @cached_property
+    def steps(self) -> list[tuple[Callable[[Tensor], Transform], int]]:
+        """Each step, and how many parameters it takes."""
+        config = self.config
+        return [
+            *[(Affine, 2)] * config.affine,
+            *[(InverseSinh, 2)] * config.heavy_tails,
+            *[(Spline, 3 * config.bins - 1)] * config.splines,
+            *[(Affine, 2)] * config.trainable_base,
+        ]
+
     @property
     def sizes(self) -> list[int]:
-        """How many parameters each step takes, in order."""
-        config = self.config
-        splines = [3 * config.bins - 1] * config.splines
-        return [2] * config.affine + [1] * config.heavy_tails + splines + [2] * config.trainable_base
+        return [size for _, size in self.steps]
 
-    def __call__(self, parameters: Tensor) -> ComposedTransform:
-        """The map for `parameters` of shape `(..., sum(sizes))`."""
-        config = self.config
-        steps = [Affine] * config.affine + [InverseSinh] * config.heavy_tails + [Spline] * config.splines
-        steps += [Affine] * config.trainable_base
-        return ComposedTransform(*map(operator.call, steps, parameters.split(self.sizes, dim=-1)))
+    def stages(self) -> list[Tensor]:
+        """Masks that free more and more parameters: those of spread, tails and skew; the shift; the splines'."""
+        stage = torch.cat([torch.full((size,), 2 * (step is Spline)) for step, size in self.steps])
+        stage[0] += self.config.affine
+        return [stage <= last for last in stage.unique()]
+
+    def __call__(self, parameters: Tensor, free: Tensor | None = None) -> ComposedTransform:
+        """The map for `parameters`, `(..., D)`. Those that are not `free`, `(D,)`, count as zero."""
+        pieces = (parameters if free is None else parameters * free).split(self.sizes, dim=-1)
+        steps = [step(piece) for (step, _), piece in zip(self.steps, pieces, strict=True)]
+        if free is not None:  # a spline of zeros is the identity, at a price
+            used = (mask.any() for mask in free.split(self.sizes))
+            steps = [step for step, needed in zip(steps, used, strict=True) if needed or not isinstance(step, Spline)]
+        return ComposedTransform(*steps or [IdentityTransform()])
 
 
 class _Increasing(Transform):
@@ -89,18 +104,20 @@ class Spline(_Increasing):
 
 
 class InverseSinh(_Increasing):
-    """asinh(w x) / w. It makes a normal of Johnson's SU, whose tails grow heavier with the weight w."""
+    """Makes a normal of Johnson's SU, from the weight of its tails and its skew. It keeps 0, and the slope there."""
 
     def __init__(self, parameters: Tensor) -> None:
         super().__init__()
-        self.weight = 0.05 + 0.9 * parameters.squeeze(-1).sigmoid()
+        weight, skew = parameters.unbind(-1)
+        self.weight, self.skew = 0.05 + 0.9 * weight.sigmoid(), 1.5 * skew.tanh()
 
     def call_and_ladj(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        scaled = self.weight * x
-        return scaled.asinh() / self.weight, -0.5 * scaled.square().log1p()
+        slope = self.skew.cosh()
+        inner = self.weight * slope * x + self.skew.sinh()
+        return (inner.asinh() - self.skew) / self.weight, slope.log() - 0.5 * inner.square().log1p()
 
     def _inverse(self, y: Tensor) -> Tensor:
-        return (self.weight * y).sinh() / self.weight
+        return ((self.weight * y + self.skew).sinh() - self.skew.sinh()) / (self.weight * self.skew.cosh())
 
 
 class Polyline(_Increasing):
