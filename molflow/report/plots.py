@@ -1,7 +1,7 @@
 """Pictures of predictions: one row's density, or many rows' intervals."""
 
 from itertools import cycle
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -92,16 +92,6 @@ def plot_intervals(ax: Axes, scored: "Prediction", outputs: Outputs) -> Axes:
     return ax
 
 
-@styled()
-def concentration_axis(ax: Axes, side: Literal["top", "right"] = "top") -> None:
-    """Add a scale in µM opposite an axis that is in log10 mol/L."""
-    second = ax.secondary_xaxis("top") if side == "top" else ax.secondary_yaxis("right")
-    axis = second.xaxis if side == "top" else second.yaxis
-    axis.set_major_locator(MaxNLocator(6, integer=True))
-    axis.set_major_formatter(lambda log_molar, _: micromolar(log_molar))
-    axis.set_label_text("µM")
-
-
 def _shade_thresholds(ax: Axes, ranked: "Prediction", outputs: Outputs, ranks: np.ndarray) -> None:
     """A threshold by mass lies elsewhere for each molecule, so its edge has steps."""
     tails = [(sign, threshold, threshold.position(ranked.weights)) for sign, threshold, _ in ranked.tails(outputs)]
@@ -131,4 +121,6 @@ def _name_rows(ax: Axes, heights: ArrayLike, names: list[str]) -> None:
 def _label_target(ax: Axes, target: Target) -> None:
     ax.set_xlabel(literal(target))
     if target.is_concentration:
-        concentration_axis(ax)
+        second = ax.secondary_xaxis("top", xlabel="µM").xaxis
+        second.set_major_locator(MaxNLocator(6, integer=True))
+        second.set_major_formatter(lambda log_molar, _: micromolar(log_molar))

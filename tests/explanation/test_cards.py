@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -15,13 +17,13 @@ def no_public_data(monkeypatch, tmp_path):
 def test_the_shipped_model_says_how_to_get_neighbours(model, no_public_data):
     explanation = model.explain("CCO")
     assert explanation.neighbours == [[]]
-    assert "molflow data get aqsoldb" in explanation.to_html()
+    assert re.search(r"molflow data get \w*aqsoldb", explanation.to_html())
 
 
 def test_the_shipped_model_finds_neighbours_in_the_public_data(model, public_data):
-    (neighbours,) = model.explain("c1ccc2ccccc2c1").neighbours
+    (neighbours,) = model.explain("c1ccc2cc3ccccc3cc2c1").neighbours
     assert neighbours[0].similarity == 1 > neighbours[-1].similarity
-    assert neighbours[0].value == pytest.approx(-3.6, abs=0.3)
+    assert neighbours[0].value == pytest.approx(-6.4, abs=0.3)  # anthracene
 
 
 @pytest.mark.filterwarnings("ignore::molflow.MolflowWarning")

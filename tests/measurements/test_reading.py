@@ -160,10 +160,18 @@ def test_what_cannot_be_right_stops_the_run(header, cells, unit, cause):
 
 
 def test_a_model_of_another_property_refuses_other_units():
-    with pytest.raises(MolflowError, match="model predicts logD"):
-        read("logS", ["-4"], target=Target(name="logD"))
+    with pytest.raises(MolflowError, match="does not look like logD"):
+        read("Solubility", ["-4"], target=Target(name="logD"))
+    with pytest.raises(MolflowError, match="model predicts score"):
+        read("logS", ["-4"], target=Target(name="score"))
     with pytest.raises(MolflowError, match="kJ/mol"):
         read("dG (kJ/mol)", ["-4"], target=Target(name="dG", unit="kcal/mol"))
+
+
+@pytest.mark.parametrize(("header", "unit"), [("-logS", "logS"), ("pIC50", "nM"), ("Solubility", "ug/mll")])
+def test_a_new_target_s_unit_is_checked_too(header, unit):
+    with pytest.raises(MolflowError, match="unit"):
+        read(header, ["4"], unit=unit)
 
 
 def test_a_pic50_is_checked_though_it_is_not_converted():

@@ -49,7 +49,7 @@ def test_a_page_loads_with_no_error_and_no_request(browser, pages, name):
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
     assert len(widths) >= 4
     assert min(widths) > 0
-    assert NAME[:20] in page.inner_text("body")
+    assert name == "evaluate" or NAME[:20] in page.inner_text("body")  # that page names rows by their lines
     for width in (1280, 400):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
