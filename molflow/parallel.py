@@ -34,7 +34,7 @@ def cores() -> int:
 
 def collect_garbage_rarely() -> None:
     """Importing torch makes a million lasting objects, and by default Python walks through them again and again."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 
 

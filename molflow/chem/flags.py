@@ -9,10 +9,12 @@ _NON_METALS = (0, 1, 2, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17, 18, 34, 35, 36, 53, 5
 METAL = Chem.MolFromSmarts(f"[{';'.join(f'!#{number}' for number in _NON_METALS)}]")
 
 _WILDCARD = Chem.MolFromSmarts("[#0]")
-# Leaves out the carbon of carbonates, cyanides, CO, CO2 and CS2, but not that of urea or CCl4.
-_ORGANIC_CARBON = Chem.MolFromSmarts("[#6;X4,a,H2,$(*~[#6]),$(*~[!#6]~[#6]),X3&H1,X3&$(*~[#7]),$(*(~[#7])~[#7])]")
+_CARBON_CHAIN = Chem.MolFromSmarts("[#6]~[#6]")
+# Leaves out the lone carbon of carbonates, cyanides, CO, CO2 and CS2, but not that of urea or CCl4.
+_ORGANIC_CARBON = Chem.MolFromSmarts("[#6;X4,a,H2,$(*~[!#6]~[#6]),X3&H1,X3&$(*~[#7]),$(*(~[#7])~[#7])]")
 # Leaves out nitro groups, N-oxides and the like, which cannot be drawn without charges.
 _LONE_CHARGE = Chem.MolFromSmarts("[+{1-}&!$(*~[-{1-}]),-{1-}&!$(*~[+{1-}])]")
+_CATION = rdqueries.FormalChargeGreaterQueryAtom(0)
 _RADICAL = rdqueries.NumRadicalElectronsGreaterQueryAtom(0)
 _ISOTOPE = rdqueries.IsotopeGreaterQueryAtom(0)
 _REPEATED_GROUPS = {"SRU", "MON", "MER", "COP", "CRO", "GRA", "MOD", "ANY", "GEN"}
@@ -24,7 +26,7 @@ def flags(mol: Chem.Mol) -> list[str]:
     metals = {mol.GetAtomWithIdx(index).GetSymbol() for (index,) in mol.GetSubstructMatches(METAL)}
     if metals:
         notes.append(f"contains a metal or metalloid ({', '.join(sorted(metals))})")
-    if not mol.HasSubstructMatch(_ORGANIC_CARBON):
+    if not is_organic(mol):
         notes.append("inorganic")
     if _is_polymer(mol):
         notes.append("a polymer: one repeat unit is scored")
@@ -41,6 +43,10 @@ def flags(mol: Chem.Mol) -> list[str]:
     return notes
 
 
+def is_organic(mol: Chem.Mol) -> bool:
+    return mol.HasSubstructMatch(_CARBON_CHAIN) or mol.HasSubstructMatch(_ORGANIC_CARBON)
+
+
 def _is_polymer(mol: Chem.Mol) -> bool:
     groups = Chem.GetMolSubstanceGroups(mol)
     kinds = {groups[index].GetProp("TYPE") for index in range(len(groups))}
@@ -52,4 +58,5 @@ def _form(mol: Chem.Mol) -> str:
         return f"a salt, solvate or mixture of {parts} parts"
     if charge := Chem.GetFormalCharge(mol):
         return f"an ion of charge {charge:+d}"
-    return "a zwitterion" if mol.HasSubstructMatch(_LONE_CHARGE) else ""
+    is_charged = len(mol.GetAtomsMatchingQuery(_CATION))
+    return "a zwitterion" if is_charged and mol.HasSubstructMatch(_LONE_CHARGE) else ""

@@ -18,9 +18,8 @@ MAX_CHARACTERS = 1_000_000
 _AS_WRITTEN = Chem.SmilesParserParams()
 _AS_WRITTEN.sanitize = _AS_WRITTEN.removeHs = _AS_WRITTEN.parseName = False
 
-# Nine in ten library molecules are one uncharged piece of common elements, which the text alone can show.
-# Very short ones are left out, since they may be inorganic.
-_PLAIN = re.compile(r"(?=.{13,300}\Z)(?=.*?(?:c|C(?!l)))(?:[cC1-9()=NOnFSsoPI#-]++|(?<=C)l|Br|\[nH\]|\[C@@?H?\])++")
+_PLAIN_CHARACTERS = "cC1234()=NOnFSsoPI#-56789"
+_PLAIN_ATOMS = {"Cl": "F", "Br": "F", "[nH]": "n", "[C@H]": "C", "[C@@H]": "C", "[C@]": "C", "[C@@]": "C"}
 _PLAIN_STEPS = Chem.SANITIZE_ALL ^ Chem.SANITIZE_CLEANUP_ORGANOMETALLICS ^ Chem.SANITIZE_CLEANUPATROPISOMERS
 _CARBON_RADICAL = Chem.MolFromSmarts("[C;v{0-3}]")
 
@@ -66,18 +65,26 @@ def read_structure(item: str | Chem.Mol | None, *, parent: bool = False) -> Stru
 
 def _read_plain(text: str) -> Chem.Mol | None:
     """A shortcut for a molecule that needs no change and no note. None where `_read_any` must decide."""
-    mol = Chem.MolFromSmiles(text, _AS_WRITTEN) if _PLAIN.fullmatch(text) else None
+    mol = Chem.MolFromSmiles(text, _AS_WRITTEN) if _is_plain(text) else None
     if mol is None or mol.GetNumAtoms() > LARGE or Chem.SanitizeMol(mol, _PLAIN_STEPS, True):
         return None
     return None if "@" in text and mol.HasSubstructMatch(_CARBON_RADICAL) else mol
 
 
+def _is_plain(text: str) -> bool:
+    """Whether the text alone shows one uncharged piece of common elements, too long to be a simple inorganic."""
+    if not 12 < len(text) < 300:
+        return False
+    for atom, letter in _PLAIN_ATOMS.items():
+        if atom in text:
+            text = text.replace(atom, letter)
+    return not text.strip(_PLAIN_CHARACTERS) and ("c" in text or "CC" in text)
+
+
 def _read_any(item: object, parent: bool) -> Structure:
     drawn, smiles = _parse(item)
     mol = normalize(drawn)
-    notes = []
-    if parent:
-        mol, notes = to_parent(mol)
+    mol, notes = to_parent(mol) if parent else (mol, [])
     if mol is not drawn or not smiles:
         smiles = Chem.MolToSmiles(mol)
     notes += flags(mol)

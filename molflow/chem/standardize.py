@@ -5,7 +5,7 @@ from functools import cache, reduce
 from rdkit import Chem
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
-from molflow.chem.flags import METAL
+from molflow.chem.flags import METAL, is_organic
 
 _SEPARATED_OXIDE = Chem.MolFromSmarts("[S+,P+,Se+]-[O-;X1]")
 _COVALENT_SALT = Chem.MolFromSmarts("[Li,Na,K,Rb,Cs,Mg,Ca,Sr,Ba]-[#7,#8,#16,F,Cl,Br,I]")
@@ -66,12 +66,10 @@ def to_parent(mol: Chem.Mol) -> tuple[Chem.Mol, list[str]]:
     neutral = {structure_key(part): part for part in map(uncharger.uncharge, parts)}
     organic = [key for key in neutral if key not in _keys(_INORGANIC_PARTNERS)]
     kept = [key for key in organic if key not in _keys(_ORGANIC_PARTNERS)] or organic
-    # What is bound to any other metal is a ligand, not a counter-ion.
-    if not kept or any(neutral[key].HasSubstructMatch(METAL) for key in kept):
-        return mol, []
-    parent = reduce(Chem.CombineMols, (neutral[key] for key in kept))
+    parent = reduce(Chem.CombineMols, (neutral[key] for key in kept), Chem.Mol())
     Chem.SanitizeMol(parent)
-    if structure_key(parent) == structure_key(mol):
+    # What is bound to any other metal is a ligand, not a counter-ion.
+    if parent.HasSubstructMatch(METAL) or not is_organic(parent) or structure_key(parent) == structure_key(mol):
         return mol, []
     removed = ", ".join(key for key in neutral if key not in kept)
     return parent, [f"the parent is scored, without {removed}" if removed else "the neutral parent is scored"]

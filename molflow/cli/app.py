@@ -4,14 +4,21 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from molflow import __version__
+from molflow.cli import data
+from molflow.cli.benchmark import benchmark
+from molflow.cli.calibrate import calibrate
+from molflow.cli.evaluate import evaluate
+from molflow.cli.explain import explain
+from molflow.cli.info import info
+from molflow.cli.predict import predict
+from molflow.cli.screen import screen
+from molflow.cli.train import train
 from molflow.console import printable
 from molflow.errors import MolflowError, MolflowWarning
 
@@ -76,8 +83,6 @@ def _molflow(
     """Predict solubility and other properties of molecules, each with a calibrated interval."""
 
 
-for name in ("predict", "train", "calibrate", "evaluate", "screen", "explain", "benchmark", "info"):
-    if find_spec(f"molflow.cli.{name}"):
-        app.command()(getattr(import_module(f"molflow.cli.{name}"), name))
-if find_spec("molflow.cli.data"):
-    app.add_typer(import_module("molflow.cli.data").app, name="data")
+for command in (predict, train, calibrate, evaluate, screen, explain, benchmark, info):
+    app.command()(command)
+app.add_typer(data.app, name="data")

@@ -19,6 +19,7 @@ from molflow.tables.typed import MemoryTable, ParquetTable
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_ARCHIVES = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|.{257}ustar", re.DOTALL)
+_OTHER_TEXT = re.compile(r'\s*(\[\s*)?(\{\s*"|<!doctype|<html|<\?xml|%PDF)', re.IGNORECASE)
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{1,8}\Z")
 
 
@@ -91,8 +92,10 @@ def _open(stream: Stream, wanted: Wanted, header: Sequence[str] | None = None) -
         return WorkbookTable(stream.rewindable(), stream.name, wanted)
     if _OTHER_ARCHIVES.match(stream.start):
         raise MolflowError(f"{stream.name} is an archive, and only gzip is read. Unpack it, or pipe it in as `-`")
+    if _OTHER_TEXT.match(start := stream.text_start()):
+        raise MolflowError(f"{stream.name} holds JSON, HTML, XML or PDF, not a table. Export it as CSV, SDF or xlsx")
     table: Table
-    if is_sdf(stream.name, start := stream.text_start()):
+    if is_sdf(stream.name, start):
         stream.rewindable()
         table = SdfTable(stream.lines(), wanted, header)
     else:

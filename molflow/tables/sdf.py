@@ -11,6 +11,7 @@ from molflow.tables.table import Bookmark, Record, Table, check_width
 
 _END = "\nM  END"
 _TAG = re.compile(r"^>[ \t]*(?:(?:DT)?\d+ +|\([^)\n]*\) +)*<(.*)>.*\n?", re.MULTILINE)
+_SPARE_LINES = re.compile(r"\A\n+(?=(?:.*\n){3}[ \d]{6}.*V[23]000)")  # some writers leave one after $$$$
 _LOOKS_LIKE_SDF = re.compile(r"\A(?:[^\r\n]*+(?:\r\n?+|\n)){2,5}[ \d]{6}[^\r\n]*V[23]000 *[\r\n]", re.IGNORECASE)
 _SDF_NAME = re.compile(r"\.(sdf?|mol)(\.gz)?\Z", re.IGNORECASE)
 
@@ -64,7 +65,7 @@ class SdfTable(Table):
                 raise MolflowError(f"{self.name}: the records after line {line:,} have no $$$$ between them. Add it")
             if not is_closed and (_END not in text or not text.endswith(("\n", _END))):
                 raise MolflowError(f"{self.name} is cut off in the record at line {line:,}. Copy or export it again")
-            molblock, *fields = _TAG.split(text)
+            molblock, *fields = _TAG.split(_SPARE_LINES.sub("", text))
             tags: dict[str, str] = {}
             for name, value in zip(fields[::2], fields[1::2], strict=True):
                 tags[name] = (f"{tags[name]}\n{value}" if name in tags else value).rstrip("\n")

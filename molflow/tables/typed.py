@@ -28,9 +28,7 @@ def as_text(value: Any) -> str:
         case datetime.datetime():
             return str(value).removesuffix(" 00:00:00")
     chem = sys.modules.get("rdkit.Chem")  # whoever has a molecule has imported it
-    return (
-        chem.MolToCXSmiles(value, chem.SmilesWriteParams(), 0) if chem and isinstance(value, chem.Mol) else str(value)
-    )
+    return chem.MolToSmiles(value) if chem and isinstance(value, chem.Mol) else str(value)
 
 
 def from_text(cell: str, kind: str) -> bool | int | float | None:

@@ -159,6 +159,7 @@ def test_ordinary_molecules_are_not(smiles):
         ("C[N+](C)(C)C.[Br-]", "C[N+](C)(C)C"),
         (f"{CAFFEINE}.{PARACETAMOL}.O", f"{CAFFEINE}.{PARACETAMOL}"),
         ("[Na+].[Cl-]", "[Na+].[Cl-]"),
+        ("[Na+].[BH4-]", "[Na+].[BH4-]"),
         ("[Fe+2].c1cc[cH-]c1.c1cc[cH-]c1", "[Fe+2].c1cc[cH-]c1.c1cc[cH-]c1"),
     ],
 )

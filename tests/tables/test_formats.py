@@ -47,6 +47,11 @@ def test_sdf_keeps_every_tag_and_every_record(tmp_path, ending):
     assert as_chunk(path, smiles_column="id").structures == ["00001", "2", ""]
 
 
+def test_blank_lines_between_records_do_not_hide_the_title(tmp_path):
+    (path := tmp_path / "a.sdf").write_text(f"a{ETHANOL}$$$$\n\nb{ETHANOL}$$$$\n\n{ETHANOL}$$$$\n")
+    assert as_chunk(path).structures == [f"a{ETHANOL}", f"b{ETHANOL}", ETHANOL]
+
+
 def test_a_molfile_is_an_sdf_of_one_record(tmp_path):
     (path := tmp_path / "a.mol").write_text(ETHANOL)
     assert as_chunk(path).structures == [ETHANOL]

@@ -203,6 +203,8 @@ LONG = b"smiles,n\n" + b"".join(b"CCO,%d\n" % number for number in range(20_000)
         (b"smiles,name\n,\n", "no rows"),
         (b"id,name\n1,aspirin\n", "no column holds SMILES.*'id', 'name'.*--smiles-column"),
         (bytes(range(256)) * 4, "binary"),
+        (b'{"smiles": "CCO"}\n{"smiles": "CCN"}\n', "JSON"),
+        (b"<!DOCTYPE html><p>Sign in", "HTML"),
         (b"BZh91AY&SY....", "only gzip"),
         (gzip.compress(LONG)[:-2000], "cut off"),
         (gzip.compress(b"smiles\nCCO\n")[:-4], "cut off"),

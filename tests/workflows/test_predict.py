@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import molflow
 from molflow.workflows import predict, scoring
 
 EXPORTS = Path(__file__).parents[1] / "exports"
@@ -72,6 +74,15 @@ def test_parent(run_cli, reference):
     [row] = rows_of(run_cli("predict", "CC(C)Cc1ccc(cc1)C(C)C(=O)[O-].[Na+]", "--parent").stdout)
     assert numbers(row) == pytest.approx(reference["ibuprofen"], abs=0.002)
     assert "Na" not in row["smiles_used"]
+
+
+def test_a_tabular_model_reads_its_columns_by_name(run_cli, tmp_path, tiny_recipe):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=["a", "b", "y"])
+    model = molflow.train(frame, target="y", config=tiny_recipe)
+    model.save(tmp_path / "m.safetensors")
+    rows = rows_of(run_cli("predict", "-", "--model", tmp_path / "m.safetensors", stdin="b;a\n0,5;1\nx;1\n").stdout)
+    assert [(row["b"], row["status"]) for row in rows] == [("0,5", "ok"), ("x", "error")]
+    assert float(rows[0]["y_pred"]) == pytest.approx(model.predict([[1, 0.5]]).median()[0], abs=0.002)
 
 
 def test_a_ragged_row_is_a_warning_with_its_line(run_cli):

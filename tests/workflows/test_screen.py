@@ -18,7 +18,7 @@ from pyarrow import parquet
 from molflow.files import UNFINISHED
 from molflow.outputs import Outputs
 from molflow.workflows.scoring import Scorer
-from molflow.workflows.screen import screen
+from molflow.workflows.screen import Shard, screen
 
 ROWS = 300
 OPTIONS = ["--above", "100uM", "--part-rows", "10"]
@@ -93,9 +93,16 @@ def test_files_of_several_formats_share_one_schema(run, root, tmp_path):
     assert list(rows["ID"].notna()) == [True] * 16 + [False] * 8
 
 
-@pytest.mark.parametrize("first", [0, 1])
-def test_shards_cover_the_library_once(run, finished, tmp_path, first):
-    for done, index in enumerate(range(first, first + 3), 1):
+def test_an_input_may_have_columns_named_like_the_new_ones(run, tmp_path):
+    (path := tmp_path / "a.csv").write_text("smiles,status,p_above_100uM\nCCO,old,x\n")
+    assert "status is written as status_2" in run(tmp_path / "out", "--top", 1, files=[path]).stderr
+    top = pd.read_csv(tmp_path / "out/_top.csv")
+    assert list(top.loc[0, ["status", "status_2", "p_above_100uM"]]) == ["old", "ok", "x"]
+
+
+def test_shards_cover_the_library_once_counted_from_0_or_1(run, finished, tmp_path):
+    assert Shard.parse("0/3") == Shard.parse("3/3")
+    for done, index in enumerate((3, 1, 2), 1):
         assert run(tmp_path, "--shard", f"{index}/3").exit_code == 0
         assert (len(parts(tmp_path)), (tmp_path / "_summary.json").exists()) == (10 * done, done == 3)
     assert_same_rows(tmp_path, finished)
@@ -186,7 +193,9 @@ def test_dask_gives_the_same_rows_though_a_worker_is_killed(library, finished, t
     private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with ExitStack() as stack:
         thread = stack.enter_context(ThreadPoolExecutor(1))
-        cluster = stack.enter_context(distributed.LocalCluster(0, scheduler_kwargs={"dashboard": False}, **private))
+        cluster = stack.enter_context(
+            distributed.LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **private)
+        )
         address = cluster.scheduler_address
         command = [
             sys.executable,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyarrow import parquet
@@ -37,6 +38,13 @@ class Job:
     output: Path
 
 
+class Done(NamedTuple):
+    """How many rows a part has, and the columns that it gained, named as if the input had none of them."""
+
+    rows: int
+    added: list[str]
+
+
 def part_path(folder: Path, index: int) -> Path:
     return folder / f"part-{index:06}.parquet"
 
@@ -49,17 +57,19 @@ def stamp(path: Path) -> tuple[int, int]:
     return status.st_size, int(status.st_mtime)
 
 
-def score_part(job: Job) -> int:
-    """Read the part's records, score them and write them, whole or not at all. Returns how many."""
+def score_part(job: Job) -> Done:
+    """Read the part's records, score them and write them, whole or not at all."""
     bookmark = Bookmark(job.part.line, job.part.offset)
     _check_unchanged(job)
     with reopen_table(job.path, bookmark, job.source.header, job.smiles_column, job.scorer.is_molecular) as table:
         chunks = table.chunks(chunk_size(len(table.columns)), limit=job.part.rows)
         scored = pa.concat_tables(_score(chunk, job) for chunk in chunks)
+    added = scored.column_names[len(job.columns) :]
+    scored = scored.rename_columns([*job.columns, *unique(added, taken=job.columns)])
     _check_unchanged(job)
     with atomic(job.output) as temporary, temporary.open("wb") as file:
         parquet.write_table(scored.replace_schema_metadata({_IDENTITY: job.identity}), file, compression="zstd")
-    return len(scored)
+    return Done(len(scored), added)
 
 
 def is_done(path: Path, part: Part, identity: str) -> bool:
@@ -83,4 +93,4 @@ def _score(chunk: Chunk, job: Job) -> pa.Table:
     own = [pa.array(cells.get(name, [None] * len(chunk)), "string") for name in job.columns]
     new = {name: as_arrow(column) for name, column in job.scorer(chunk).items()}
     new |= {"source": pa.array([job.source.name] * len(chunk)), "line": pa.array(chunk.lines, "int64")}
-    return pa.table([*own, *new.values()], [*job.columns, *unique(list(new), taken=job.columns)])
+    return pa.table([*own, *new.values()], [*job.columns, *new])

@@ -58,11 +58,12 @@ def screen(
     scheduler: str | None = None,
 ) -> Summary | None:
     """Score the shard's parts that are not yet in the folder. Whichever run finds them all there sums them up."""
-    _check_request(paths, folder, scorer, top, bool(workers and scheduler))
+    if workers and scheduler:
+        raise MolflowError("--workers starts local processes, and --scheduler uses a cluster's: give one of them")
+    _check_request(paths, folder, scorer, top)
     stamps = [stamp(path) for path in paths]
     plan = Plan.for_folder(folder, paths, scorer, smiles_column, part_rows)
     columns, identity = plan.columns, plan.identity
-    result_names([*threshold_columns(scorer.outputs), "domain", "status", "note", "source", "line"], columns)
     outputs = [part_path(folder.resolve(), index) for index in range(len(plan.parts))]
 
     def missing(indices: range) -> list[int]:
@@ -91,30 +92,28 @@ def screen(
     return summary
 
 
-def _check_request(paths: Sequence[Path], folder: Path, scorer: Scorer, top: int | None, has_both: bool) -> None:
+def _check_request(paths: Sequence[Path], folder: Path, scorer: Scorer, top: int | None) -> None:
     for path in paths:
         if not path.is_file():
             raise MolflowError(f"{path} is not a file. Workers read their own parts, so a pipe or a folder will not do")
     if top and not threshold_columns(scorer.outputs):
         raise MolflowError("--top ranks by the probability of passing a threshold: add one, such as --above 100uM")
-    if has_both:
-        raise MolflowError("--workers starts local processes, and --scheduler uses a cluster's: give one of them")
     if folder.is_dir():
         for name in (PLAN_FILE, SUMMARY_FILE, TOP_FILE):
             check_output(folder / name, *paths)
 
 
 def _run(jobs: list[Job], workers: int | None, scheduler: str | None) -> None:
-    rows, start = sum(job.part.rows for job in jobs), time.monotonic()
+    total, start = sum(job.part.rows for job in jobs), time.monotonic()
     if scheduler:
         done = dask_map(score_part, jobs, scheduler)
     else:
         done = ordered_map(score_part, jobs, min(workers or cores(), len(jobs)))
     with closing(done):
-        for _ in track(done, "screening", rows, rows=int):
-            pass
+        *_, last = track(done, "screening", total, rows=lambda part: part.rows)
+    result_names(last.added, jobs[0].columns)
     seconds = time.monotonic() - start
-    log.info(f"scored {counted(rows, 'row')} in {counted(len(jobs), 'part')} and {seconds:,.0f} s")
+    log.info(f"scored {counted(total, 'row')} in {counted(len(jobs), 'part')} and {seconds:,.0f} s")
 
 
 def _remove_unfinished(folder: Path, names: set[str]) -> None:
