@@ -72,8 +72,11 @@ def count_of(statuses: Counter[str]) -> str:
 
 @lru_cache(maxsize=1)
 def _load(model: str, expected_sha256: str, device: str) -> "Model":
+    import torch
+
     from molflow.model import load
 
+    torch.set_num_threads(1)  # chunks are too small to share out, and idle threads spin on a busy machine
     loaded = load(model, device=device)
     if sha256(locate(model)) != expected_sha256:
         raise MolflowError(f"{model} is not the model that this run began with: every worker must see the same file")
