@@ -14,6 +14,7 @@ from molflow import store
 from molflow.arrays import Bools, Floats, Ints
 from molflow.backbones.devices import choose_device
 from molflow.backbones.ensemble import Ensemble, Member
+from molflow.backbones.gnn import GNN
 from molflow.backbones.mlp import MLP
 from molflow.backbones.network import Network
 from molflow.chem.featurizer import GraphFeaturizer
@@ -196,9 +197,7 @@ def _network(manifest: Manifest) -> Network:
     targets = len(manifest.targets)
     match manifest:
         case Manifest(featurizer=GraphFeaturizer(), gnn=config) if config:
-            from molflow.backbones.gnn import GNN
-
-            return GNN(config, targets)
+            return GNN(config, targets, quick_start=True)
         case Manifest(featurizer=TableFeaturizer(width=width), mlp=config) if config:
             return MLP(config, width, targets)
     raise ValueError("its network does not suit its featuriser")

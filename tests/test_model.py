@@ -128,14 +128,17 @@ def test_an_unknown_device_is_named():
         molflow.load(device="gpu")
 
 
-def test_help_imports_neither_torch_nor_rdkit():
-    run = subprocess.run(
-        [sys.executable, "-X", "importtime", "-c", "from molflow.cli import main; main()", "--help"],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
+@pytest.mark.parametrize(
+    ("arguments", "printed", "unwanted"),
+    [
+        (["--help"], "predict", {"torch", "rdkit", "pandas"}),
+        (["predict", "CCO"], "logS_pred", {"torch_geometric", "pandas", "matplotlib", "scipy"}),
+    ],
+)
+def test_a_command_imports_no_more_than_it_needs(arguments, printed, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "molflow", *arguments]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
-    assert "predict" in run.stdout
+    assert printed in run.stdout
     assert "typer" in imported
-    assert not imported & {"torch", "rdkit", "pandas"}
+    assert not imported & unwanted

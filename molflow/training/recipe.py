@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from molflow.arrays import Floats, Ints
 from molflow.backbones.ensemble import Ensemble, Member
+from molflow.backbones.gnn import GNN
 from molflow.backbones.mlp import MLP
 from molflow.backbones.network import Network
 from molflow.config.recipe import Recipe
@@ -119,8 +120,6 @@ def _first_network(examples: Examples, recipe: Recipe, run: Run, fold: int) -> N
     network: Network
     with seeded(run.seed, fold):
         if examples.are_molecules:
-            from molflow.backbones.gnn import GNN
-
             network = GNN(recipe.gnn, targets)
         else:
             network = MLP(recipe.mlp, examples.inputs.shape[1], targets)

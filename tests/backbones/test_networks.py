@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from molflow.backbones.dropout import balanced_masks
+from molflow.backbones.gnn import GNN
 from molflow.backbones.mlp import MLP
 from molflow.backbones.muon import orthogonalise
 from molflow.backbones.neighbours import ClusterIndex
@@ -26,8 +27,6 @@ def test_masks_drop_each_unit_equally_often():
 
 @pytest.mark.parametrize(("trunk_dropout", "copies"), [(0.0, 1), (0.2, 10)])
 def test_the_trunk_runs_once_unless_it_has_dropout(trunk_dropout, copies):
-    from molflow.backbones.gnn import GNN
-
     network = GNN(GNNConfig(width=16, layers=2, draws=10, trunk_dropout=trunk_dropout), 1).eval()
     sizes = []
     network.final_norm.register_forward_hook(lambda _, __, atoms: sizes.append(atoms.numel()))
@@ -35,6 +34,17 @@ def test_the_trunk_runs_once_unless_it_has_dropout(trunk_dropout, copies):
     assert sizes == [copies * 9 * 16]
     assert draws.samples.shape == (2, 1, 10)
     assert (draws.pooled.std(1) > 0).all()
+
+
+@pytest.mark.parametrize("trunk_dropout", [0.0, 0.2])
+def test_the_light_operators_match_torch_geometric(trunk_dropout):
+    config = GNNConfig(width=16, layers=3, draws=10, trunk_dropout=trunk_dropout)
+    plain, quick = GNN(config, 1).eval(), GNN(config, 1, quick_start=True).eval()
+    quick.load_state_dict(plain.state_dict())
+    graphs = GraphFeaturizer()(["C", "CC(=O)Oc1ccccc1C(=O)O", "[Na+].[Cl-]", "C12C3C4C1C5C2C3C45"]).inputs
+    assert type(plain.layers[0].conv).__module__.startswith("torch_geometric")
+    torch.testing.assert_close(quick.draw(graphs).samples, plain.draw(graphs).samples)
+    torch.testing.assert_close(quick.draw(graphs).embedding, plain.draw(graphs).embedding)
 
 
 def test_a_bound_does_not_pull_the_prediction_down_to_it():
