@@ -15,6 +15,7 @@ from molflow.backbones.protocol import Backbone
 from molflow.config.base import Settings
 from molflow.config.flow import FlowConfig
 from molflow.console import counted
+from molflow.domain import domain_limits, domains
 from molflow.errors import MolflowError
 from molflow.inputs import index_of
 from molflow.measurements import read_values
@@ -24,8 +25,6 @@ from molflow.target import Target
 from molflow.uq.draws import Draws
 from molflow.uq.head import FlowHead, context_of, fit_head
 
-_DOMAIN_QUANTILES = (0.8, 0.97)
-_DOMAINS = np.array(["in", "edge", "out", ""])
 _ROUNDING = 1e-6  # relative spread that copies of one row show without any dropout
 _NOT_FINITE = "the network gives no finite prediction: look for a gap in this row"
 
@@ -80,7 +79,7 @@ class MCNF:
             target=reading.target,
             flow=self._flow,
             context_size=head.context_size,
-            domain_limits=np.quantile(_novelty(head, draws), _DOMAIN_QUANTILES).tolist(),
+            domain_limits=domain_limits(_novelty(head, draws)),
             columns=tuple(map(str, inputs.columns)) if hasattr(inputs, "columns") else None,
             backbone=_fingerprint(self._backbone),
         )
@@ -93,14 +92,12 @@ class MCNF:
         draws = self._backbone.draw(_in_order(inputs, manifest.columns))
         usable = _finite(draws)
         draws = draws[usable]
-        domain = np.full(len(usable), -1)
-        domain[usable] = np.searchsorted(manifest.domain_limits, _novelty(head, draws))
         return Prediction(
             head(draws),
             manifest.target,
             status=np.where(usable, "ok", "error").tolist(),
             notes=np.where(usable, "", _NOT_FINITE).tolist(),
-            domain=_DOMAINS[domain].tolist(),
+            domain=domains(_novelty(head, draws), manifest.domain_limits, usable),
             index=index_of(inputs),
         )
 

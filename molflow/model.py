@@ -19,6 +19,7 @@ from molflow.backbones.mlp import MLP
 from molflow.backbones.network import Network
 from molflow.chem.featurizer import GraphFeaturizer
 from molflow.console import track
+from molflow.domain import domains
 from molflow.errors import MolflowError
 from molflow.featurized import Featurized
 from molflow.identity import row_keys
@@ -36,7 +37,6 @@ from molflow.uq.head import FlowHead
 if TYPE_CHECKING:
     from molflow.explanation import Explanation
 
-_DOMAINS = np.array(["in", "edge", "out", ""])
 _ROWS_AT_ONCE = 2048
 
 
@@ -132,14 +132,12 @@ class Model:
         predictive = self.head(draws)
         for correction in self.manifest.corrections:
             predictive = correction.apply(predictive)
-        domain = np.full(len(featurized.status), -1)
-        domain[featurized.usable] = np.searchsorted(self.manifest.domain_limits, novelty.numpy())
         return Prediction(
             predictive,
             self.target,
             status=featurized.status,
             notes=featurized.notes,
-            domain=_DOMAINS[domain].tolist(),
+            domain=domains(novelty.numpy(), self.manifest.domain_limits, featurized.usable),
             smiles=featurized.smiles,
             weights=featurized.weights,
         )

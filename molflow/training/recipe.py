@@ -14,6 +14,7 @@ from molflow.backbones.gnn import GNN
 from molflow.backbones.mlp import MLP
 from molflow.backbones.network import Network
 from molflow.config.recipe import Recipe
+from molflow.domain import domain_limits
 from molflow.errors import MolflowError
 from molflow.labels import Labels
 from molflow.training.checkpoints import Checkpoints
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from molflow.training.teaching import Tutor
 
 FEWEST_ROWS = 20
-_DOMAIN_QUANTILES = (0.8, 0.97)  # of the held-out rows' novelty: where `edge` and `out` begin
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,7 @@ def fit_examples(examples: Examples, recipe: Recipe, run: Run) -> Fitted:
     draws, novelty = _held_out_draws(members, examples, held_out, shifts, bare=bare)
     labels = examples.labels[rows, 0]
     fitted = fit_head(draws, labels, recipe.flow, seed=run.seed, groups=examples.groups[rows])
-    edge, out = np.quantile(novelty, _DOMAIN_QUANTILES).tolist()
-    return Fitted(backbone, fitted.head, (edge, out), rows, labels, draws, fitted.held_out)
+    return Fitted(backbone, fitted.head, domain_limits(novelty), rows, labels, draws, fitted.held_out)
 
 
 def _require_rows(examples: Examples, rows: Ints, recipe: Recipe) -> None:
