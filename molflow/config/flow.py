@@ -34,8 +34,8 @@ class FlowConfig(Settings):
     folds: Annotated[int, Field(ge=1, le=20)] = 5
     epochs: PositiveInt = 300
     batch_size: PositiveInt = 256
-    learning_rate: PositiveFloat = 3e-3
-    weight_decay: NonNegativeFloat = 0.1
+    learning_rate: PositiveFloat = 1e-2
+    weight_decay: NonNegativeFloat = 0.6
 
     @model_validator(mode="after")
     def _has_a_step(self) -> Self:

@@ -17,9 +17,10 @@ from molflow.labels import Labels
 from molflow.uq.conditioner import Conditioners
 from molflow.uq.transforms import Flow, log_likelihood
 
-_AVERAGING = 0.03  # weight of the newest step in the running average of the weights
+_AVERAGING = 0.015  # weight of the newest step in the running average of the weights
 _CHECK_EVERY = 10  # steps, at least
-_PATIENCE = 100  # steps without a gain, at least
+_PATIENCE = 120  # steps without a gain, at least
+_PLENTY = 10_000  # rows, beyond which weight decay fades as a prior would
 _BLOCK = 4096
 _SURE = 2.0  # standard errors
 
@@ -92,7 +93,7 @@ def _steps(conditioners: Conditioners, flow: Flow, examples: Examples, free: Ten
     """Take one step of the optimiser at a time, and count them."""
     config, rows = flow.config, len(examples.context)
     groups = [
-        {"params": list(conditioners.weights), "weight_decay": config.weight_decay},
+        {"params": list(conditioners.weights), "weight_decay": config.weight_decay * min(1, _PLENTY / rows)},
         {"params": [*conditioners.biases, conditioners.base], "weight_decay": 0.0},
     ]
     optimizer = torch.optim.AdamW(groups, lr=config.learning_rate, fused=True)

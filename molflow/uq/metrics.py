@@ -34,7 +34,7 @@ def misses(lower: Floats, upper: Floats, labels: Labels) -> Floats:
 
 
 def interval_score(lower: Floats, upper: Floats, labels: Labels, level: float = LEVEL) -> Floats:
-    """Width, plus 2 / (1 - level) times the miss (Gneiting and Raftery, 2007)."""
+    """Width, plus 2 / (1 - level) times the miss."""
     return upper - lower + 2 / (1 - level) * misses(lower, upper, labels)
 
 
@@ -156,6 +156,6 @@ def _limits(labels: Labels) -> tuple[Floats, Floats]:
 
 
 def _ranks(labels: Labels) -> Ints:
-    """How many labels are surely smaller, less how many are surely larger (Gehan, 1965): centred ranks, if exact."""
+    """How many labels are surely smaller, less how many are surely larger: centred ranks, if exact."""
     least, most = _limits(labels)
     return np.sort(most).searchsorted(least) - (len(labels) - np.sort(least).searchsorted(most, side="right"))
