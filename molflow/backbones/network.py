@@ -12,7 +12,7 @@ from molflow.config.network import NetworkConfig
 from molflow.uq.draws import Draws
 
 QUANTILES = (0.05, 0.5, 0.95)
-_ROWS_AT_ONCE = 128  # few enough for the activations to stay in the processor's cache
+_ROWS_AT_ONCE = 80  # few enough for the activations to stay in the processor's cache
 _DRAWN_ROWS_AT_ONCE = 6400
 
 
