@@ -1,6 +1,8 @@
 """The `molflow` command, and how its messages and failures reach the user."""
 
 import logging
+import os
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,6 +58,10 @@ class _Commands(TyperGroup):
         except MolflowError as error:
             _say(error, "error: ")
             raise typer.Exit(2) from None
+        except BrokenPipeError:
+            # As other tools do under `| head`. Typer would exit with 1, which here means a bad row.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(141) from None
 
 
 app = typer.Typer(
