@@ -117,7 +117,7 @@ def _on_coverage(coverage: float, count: int) -> str:
     if abs(coverage - LEVEL) <= chance:
         return f"The intervals may be right: {held}, which is within chance for so few rows."
     if coverage < LEVEL:
-        return f"Do not trust the intervals yet: {held}. Run `molflow calibrate`."
+        return f"The intervals are too narrow: {held}. Run `molflow calibrate` before you trust them."
     return f"The intervals are wider than they need be: {held}. `molflow calibrate` would narrow them."
 
 

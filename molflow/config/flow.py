@@ -2,9 +2,10 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from molflow.config.base import Settings
+from molflow.config.network import Width
 
 
 class FlowConfig(Settings):
@@ -26,10 +27,10 @@ class FlowConfig(Settings):
     mixture: bool = False
     affine: bool = True
     heavy_tails: bool = True
-    splines: NonNegativeInt = 1
-    bins: Annotated[int, Field(ge=2)] = 16
+    splines: Annotated[int, Field(ge=0, le=16)] = 1
+    bins: Annotated[int, Field(ge=2, le=256)] = 16
     trainable_base: bool = False
-    hidden: tuple[PositiveInt, ...] = (64, 64)
+    hidden: Annotated[tuple[Width, ...], Field(max_length=12)] = (64, 64)
     tau: PositiveFloat = 1e10
     folds: Annotated[int, Field(ge=1, le=20)] = 5
     epochs: PositiveInt = 300

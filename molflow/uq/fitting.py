@@ -103,8 +103,8 @@ def _steps(conditioners: Conditioners, flow: Flow, examples: Examples, free: Ten
         errors = examples.resampled_errors()
         for batch in torch.randperm(rows).tensor_split(math.ceil(rows / config.batch_size)):
             relations = None if examples.relations is None else examples.relations[batch]
-            transform = flow(conditioners(examples.context[batch]), free)
-            fit = log_likelihood(*transform.call_and_ladj(errors[batch]), relations)
+            z, log_slope = flow(conditioners(examples.context[batch]), free).call_and_ladj(errors[batch])
+            fit = log_likelihood(z, log_slope, relations)
             optimizer.zero_grad()
             fit.backward(-examples.log_weights[batch].softmax(0) * fitted[:, batch])
             optimizer.step()
@@ -122,8 +122,8 @@ def _stop_early(conditioners: Conditioners, flow: Flow, examples: Examples, erro
     learner, average = copy.deepcopy(conditioners), copy.deepcopy(conditioners).requires_grad_(False)
 
     def held_out_fit() -> Tensor:
-        transform = flow(_held_out_parameters(average, examples), free)
-        return log_likelihood(*transform.call_and_ladj(errors), examples.relations) * weights
+        z, log_slope = flow(_held_out_parameters(average, examples), free).call_and_ladj(errors)
+        return log_likelihood(z, log_slope, examples.relations) * weights
 
     best, best_step = held_out_fit(), 0
     for step in _steps(learner, flow, examples, free):

@@ -24,7 +24,8 @@ def fit_recalibration(scores: Tensor, relations: Tensor) -> Tensor:
 
     def loss() -> Tensor:
         optimizer.zero_grad()
-        fit = log_likelihood(*recalibration(parameters).call_and_ladj(scores), relations).sum()
+        z, log_slope = recalibration(parameters).call_and_ladj(scores)
+        fit = log_likelihood(z, log_slope, relations).sum()
         value = (0.5 * (parameters / _PRIOR_SD).square().sum() - fit) / len(scores)
         value.backward()
         return value.detach()

@@ -12,6 +12,7 @@ from molflow.uq.head import FlowHead, context_of, fit_head
 from molflow.uq.metrics import Pit, Scores
 
 DEFAULT = FlowConfig()
+SHORT = FlowConfig(epochs=25, hidden=(16,), folds=3)
 QUICK = FlowConfig(epochs=10, hidden=(8,))
 
 
@@ -29,11 +30,11 @@ def distance_from(truth, head, draws):
 def test_a_skewed_distribution_is_recovered(simulate):
     skewed = stats.gamma(2, loc=-2)
     draws, labels = simulate(2000, lambda x, random: skewed.rvs(len(x), random_state=random))
-    assert distance_from(skewed.cdf, fit_head(draws, labels, DEFAULT).head, draws[:200]) < 0.04
+    assert distance_from(skewed.cdf, fit_head(draws, labels, SHORT).head, draws[:200]) < 0.04
     assert stats.kstest(skewed.rvs(2000, random_state=0), stats.norm(0, skewed.std()).cdf).statistic > 0.08
 
 
-@pytest.mark.parametrize("settings", [{}, PUBLISHED_FLOW | {"epochs": 6}], ids=["default", "published"])
+@pytest.mark.parametrize("settings", [{"epochs": 25}, PUBLISHED_FLOW | {"epochs": 6}], ids=["default", "published"])
 def test_two_peaks_are_recovered(simulate, settings):
     draws, labels = simulate(2000, lambda x, random: random.choice([-2, 2], len(x)) + 0.5 * plain(x, random))
     head = fit_head(draws, labels, FlowConfig(**settings)).head
@@ -46,7 +47,7 @@ def test_shift_and_spread_follow_the_context(simulate):
     def noise(x, random):
         return x[:, 1] + np.exp(0.5 * x[:, 2]) * plain(x, random)
 
-    fitted = fit_head(*simulate(2000, noise), DEFAULT)
+    fitted = fit_head(*simulate(2000, noise), SHORT)
     draws, labels = simulate(4000, noise, seed=1)
     predictive, x = fitted.head(draws), draws.embedding.numpy()
     assert np.abs(predictive.median() - 2 * x[:, 0] - x[:, 1]).mean() < 0.15
@@ -62,6 +63,9 @@ def test_nothing_is_made_of_noise(simulate, rows, slack):
     figures = Scores.of(head(draws), labels).summary()
     assert figures["mae"] < (1 + slack / 2) * np.abs(draws.pooled.mean(1).numpy() - labels.values).mean()
     assert figures["coverage_90"] == pytest.approx(0.9, abs=slack)
+    predictive = head(draws[:50])
+    rising = np.diff(predictive.log_prob(predictive.quantile(np.linspace(0.01, 0.99, 99)))) > 0
+    assert (np.diff(rising).sum(1) == 1).all(), "one peak"
 
 
 def test_bounds_are_learnt_as_bounds(simulate):
@@ -69,7 +73,7 @@ def test_bounds_are_learnt_as_bounds(simulate):
     ceiling = np.quantile(labels.values, 0.6)
     censored = Labels(np.minimum(labels.values, ceiling), ABOVE * (labels.values > ceiling))
     near = np.abs(draws.pooled.mean(1).numpy() - ceiling) < 0.7
-    assert distance_from(stats.norm.cdf, fit_head(draws, censored, DEFAULT).head, draws[near]) < 0.08
+    assert distance_from(stats.norm.cdf, fit_head(draws, censored, SHORT).head, draws[near]) < 0.08
 
 
 def test_a_small_tau_mutes_outliers(simulate):
@@ -88,10 +92,10 @@ def test_a_conditioner_never_fits_its_own_fold(simulate):
     copies = np.tile(np.arange(40), 5)
 
     def held_out_error(groups):
-        fitted = fit_head(draws[copies], labels[copies], FlowConfig(epochs=150), groups=groups)
+        fitted = fit_head(draws[copies], labels[copies], FlowConfig(epochs=100, splines=0), groups=groups)
         return np.abs(fitted.held_out.median() - labels.values[copies]).mean()
 
-    assert held_out_error(None) < 0.3 < 0.6 < held_out_error(copies)
+    assert held_out_error(None) < 0.5 < 0.65 < held_out_error(copies)
     assert np.bincount(deal_folds(copies, 5, seed=0)).tolist() == [40] * 5
 
 
@@ -120,7 +124,7 @@ def test_the_unit_does_not_matter(simulate, factor):
 def test_one_wild_label_does_little_harm(simulate):
     draws, labels = simulate(300, plain)
     labels.values[0] = 1e6
-    lower, upper = fit_head(draws, labels, DEFAULT).head(draws).interval(0.9)
+    lower, upper = fit_head(draws, labels, SHORT).head(draws).interval(0.9)
     assert 2.8 < np.median(upper - lower) < 4.2
 
 

@@ -104,7 +104,7 @@ def test_evaluate_agrees_with_predict(run_cli, model, assay, file):
     assert "The predictions run low: 100% of the measurements lie above them." in figures["verdict"]
 
 
-@pytest.mark.parametrize(("stretch", "verdict"), [(3, "Do not trust"), (1, "about right"), (0.2, "wider than")])
+@pytest.mark.parametrize(("stretch", "verdict"), [(3, "too narrow"), (1, "about right"), (0.2, "wider than")])
 def test_the_verdict_follows_the_coverage(model, stretch, verdict):
     prediction = model.predict(SMILES)
     evenly = np.diagonal(prediction.quantile((np.arange(60) + 0.5) / 60))
