@@ -13,6 +13,8 @@ class FlowConfig(Settings):
     Attributes:
         mixture: Learn the error of a single draw and mix over the draws, as published. Otherwise the flow learns the
             error of their mean, and a quantile has a closed form.
+        standardize: Bring the context and the errors to unit size. Otherwise both are only put in units of the mean
+            size of the labels, as published.
         affine: Start with a shift and a scale that depend on the context.
         heavy_tails: Then draw the tails in with an inverse sinh, which can also skew them. A spline cannot shape them.
         splines: How many rational-quadratic splines follow, each of `bins` bins.
@@ -25,6 +27,7 @@ class FlowConfig(Settings):
     """
 
     mixture: bool = False
+    standardize: bool = True
     affine: bool = True
     heavy_tails: bool = True
     splines: Annotated[int, Field(ge=0, le=16)] = 1
@@ -47,6 +50,7 @@ class FlowConfig(Settings):
 
 PUBLISHED_FLOW = {
     "mixture": True,
+    "standardize": False,
     "affine": False,
     "heavy_tails": False,
     "splines": 2,

@@ -54,6 +54,9 @@ class FlowHead(nn.Module):
 
     def _scaled(self, context: Tensor) -> Tensor:
         """Standardised, and held within the fitted range, beyond which a perceptron's output means nothing."""
+        if not self.config.standardize:
+            unit = self.error_scale
+            return torch.cat([context[:, :1] / unit, context[:, 1:2] - 2 * unit.log(), context[:, 2:]], dim=1)
         mean, sd = self.context_moments
         return 2 * ((context.clamp(*self.context_range) - mean) / (2 * sd)).asinh()
 
@@ -70,7 +73,10 @@ class FlowHead(nn.Module):
         sd = context.std(0)
         self.context_range = torch.stack(context.aminmax(dim=0))
         self.context_moments = torch.stack([context.mean(0), sd.where(sd > 1e-6 * context.abs().amax(0), 1.0)])
-        self.error_scale = _typical_size(errors if self.config.mixture else errors.mean(1))
+        if self.config.standardize:
+            self.error_scale = _typical_size(errors if self.config.mixture else errors.mean(1))
+        else:
+            self.error_scale = values.abs().mean().clamp_min(1e-6).float()
 
         examples = Examples.of(self._scaled(context), errors / self.error_scale, labels, folds, self.config)
         held_out = self._predictive(draws, train(self.conditioners, self.flow, examples))
