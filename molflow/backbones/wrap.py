@@ -69,21 +69,22 @@ class Wrapped(nn.Module):
         return Draws.of_one_network(torch.stack(samples), torch.stack(embeddings))
 
     def _run(self, row: Any, device: torch.device) -> Any:
-        if isinstance(row, Tensor):
-            arguments, keywords = [torch.stack([row.to(device)] * self.draws)], {}
-        else:
-            from torch_geometric.data import Batch
-
-            batch = Batch.from_data_list([row] * self.draws).to(device)
-            asked = inspect.signature(self.network.forward).parameters
-            keywords = {name: batch[name] for name in asked if name in batch}
-            arguments = [] if len(keywords) > 1 else [batch]
-            keywords = {} if arguments else keywords
         try:
+            arguments, keywords = self._copies(row, device)
             with _ForceDropout():
                 return self.network(*arguments, **keywords)
         except (RuntimeError, TypeError) as error:
             raise MolflowError(f"the network cannot read these inputs: {error}") from error
+
+    def _copies(self, row: Any, device: torch.device) -> tuple[list[Any], dict[str, Any]]:
+        """A batch of copies of the row, as the arguments that the network asks for."""
+        if isinstance(row, Tensor):
+            return [torch.stack([row.to(device)] * self.draws)], {}
+        from torch_geometric.data import Batch
+
+        batch = Batch.from_data_list([row] * self.draws).to(device)
+        named = {name: batch[name] for name in inspect.signature(self.network.forward).parameters if name in batch}
+        return ([], named) if len(named) > 1 else ([batch], {})
 
     def _prediction(self, result: Any) -> Tensor:
         """The draws, `(S,)`, out of what the network returned."""

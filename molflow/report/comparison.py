@@ -41,9 +41,8 @@ def plot_tradeoff(ax: Axes, coverage: Mapping[str, Floats], width: Mapping[str, 
 
 @styled()
 def plot_adaptivity(ax: Axes, widths: Mapping[str, Floats]) -> None:
-    """How much each method's width varies between rows: the median, the middle half and the middle 90%."""
-    for place, (method, values) in enumerate(widths.items()):
-        least, low, median, high, most = np.percentile(values, [5, 25, 50, 75, 95])
+    """How much each method's width varies between rows: its percentiles 5, 25, 50, 75 and 95."""
+    for place, (method, (least, low, median, high, most)) in enumerate(widths.items()):
         colour = _LOOKS.get(method, _LOOKS["MCNF"])[0]
         ax.hlines([place, place], [least, low], [most, high], color=colour, linewidth=[1, 6])
         ax.plot(median, place, "o", color=INK, markerfacecolor="white", markersize=4)

@@ -1,5 +1,9 @@
 """Fitting each group of methods on one split. What they predict is kept row by row, as `METHOD/FIELD` arrays."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from molflow.config.benchmark import BenchmarkConfig, Group
@@ -55,6 +59,17 @@ def _published(split: Split, config: BenchmarkConfig) -> dict[str, Arrays]:
     }
 
 
+@contextmanager
+def _root_logger_kept() -> Iterator[None]:
+    """MAPIE would set up the root logger, and every later message would show twice. It spares one with a handler."""
+    logging.root.addHandler(handler := logging.NullHandler())
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)
+
+
+@_root_logger_kept()
 def _mapie(split: Split) -> Intervals:
     """It trains on four fifths of the training rows and conformalises on the rest, so it sees what molflow sees."""
     from lightgbm import LGBMRegressor

@@ -10,9 +10,11 @@ from matplotlib.axes import Axes
 from molflow.datasets.synthetic import SYNTHETIC
 from molflow.report import comparison
 from molflow.report.style import literal, styled
+from molflow.store import Arrays
 from molflow.workflows.benchmark.results import Results
 
 _MOST_COLUMNS = 4
+_WIDTHS = ["width_90_q5", "width_90_q25", "width_90", "width_90_q75", "width_90_q95"]
 
 
 @styled()
@@ -28,17 +30,15 @@ def draw_tradeoff(sets: Mapping[str, Results], path: Path) -> None:
 @styled()
 def draw_adaptivity(sets: Mapping[str, Results], path: Path) -> None:
     for ax, results in _one_panel_each(sets, path):
-        runs = results.runs
-        comparison.plot_adaptivity(
-            ax, {name: np.concatenate([run.widths(name) for run in runs]) for name in runs[0].methods}
-        )
+        means = results.frame.groupby("method", sort=False)[_WIDTHS].mean()
+        comparison.plot_adaptivity(ax, dict(zip(means.index, means.to_numpy(), strict=True)))
 
 
 @styled()
 def draw_densities(results: Results, path: Path) -> None:
     """A few rows of the first run. Draws nothing if no method gave whole distributions."""
     run = results.runs[0]
-    methods = {name: run[name] for name in ("MCNF", "molflow") if name in run.methods}
+    methods: dict[str, Arrays] = {name: run[name] for name in ("MCNF", "molflow") if name in run.methods}
     if not methods:
         return
     first, scale = next(iter(methods.values())), run.split.scale

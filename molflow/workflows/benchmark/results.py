@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from molflow.arrays import Floats
 from molflow.config.benchmark import BenchmarkConfig
 from molflow.files import atomic
 from molflow.labels import Labels
@@ -36,12 +35,10 @@ class Run:
     def __getitem__(self, method: str) -> Arrays:
         return section(self.arrays, f"{method}/")
 
-    def widths(self, method: str) -> Floats:
-        return self[method]["upper"] - self[method]["lower"]
-
     def figures(self, method: str) -> dict[str, float]:
-        predicted, labels, widths = self[method], Labels.exact(self.split.y(self.split.scored)), self.widths(method)
+        predicted, labels = self[method], Labels.exact(self.split.y(self.split.scored))
         bounds = predicted["lower"], predicted["upper"]
+        widths = predicted["upper"] - predicted["lower"]
         figures = {
             "n": len(labels),
             "coverage_90": np.mean(metrics.misses(*bounds, labels) == 0),

@@ -9,6 +9,7 @@ from typing import Any
 from molflow.config.benchmark import BenchmarkConfig, Group
 from molflow.errors import MolflowError, require_extra
 from molflow.files import reason
+from molflow.store import Arrays
 from molflow.training.checkpoints import Checkpoints
 from molflow.workflows.benchmark.methods import run_group
 from molflow.workflows.benchmark.problem import Problem, Split
@@ -46,7 +47,7 @@ def run_benchmark(config: BenchmarkConfig, problem: Problem, folder: Path) -> Re
     checkpoints, runs = Checkpoints(folder / "predictions"), []
     for number, split in enumerate(splits, 1):
         log.info("run %d of %d", number, config.runs)
-        arrays = {}
+        arrays: Arrays = {}
         for group in config.compare:
             rows = split.train, split.calibration, split.scored
             settings = json.dumps([problem.digest, split.seed, split.scale, _settings(group, config)], sort_keys=True)
