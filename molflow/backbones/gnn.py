@@ -17,7 +17,7 @@ _TYPICAL_ATOMS = 20  # keeps the summed readout of order one
 
 
 class Layer(nn.Module):
-    """One residual round of message passing. Bond orders need no messages of their own: each atom's codes count them."""
+    """One residual round of message passing. Bond orders need no messages: each atom's codes count them."""
 
     def __init__(self, config: GNNConfig, operators: ModuleType) -> None:
         super().__init__()

@@ -86,7 +86,7 @@ def _describe(atoms: Ints, degrees: Ints, sizes: Ints) -> Floats:
     element, hydrogens, charge, ring, single, _, _, aromatic = atoms.T
     molecule = np.repeat(np.arange(len(sizes)), sizes)
 
-    def total(values: np.ndarray) -> Floats:
+    def total(values: np.ndarray) -> np.ndarray:
         return np.bincount(molecule, values, minlength=len(sizes))
 
     carbon, polar = element == 6, (element == 7) | (element == 8)

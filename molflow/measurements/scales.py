@@ -1,6 +1,5 @@
 """Putting a column on its target's scale: converted to log10 mol/L, or taken as it is."""
 
-
 import numpy as np
 
 from molflow.arrays import Floats

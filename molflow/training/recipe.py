@@ -88,7 +88,7 @@ def fit_examples(examples: Examples, recipe: Recipe, run: Run) -> Fitted:
         ]
         members = align(networks, examples)
         backbone = Ensemble(members, bare=bare)
-        shifts = np.zeros(len(examples.labels))
+        shifts: Floats = np.zeros(len(examples.labels))
         if run.tutor:
             student, shifts = run.tutor.distil(backbone, examples, run.seed)
             backbone = Ensemble([student])

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from molflow.backbones.ensemble import Ensemble, Member, project
 from molflow.backbones.gnn import GNN
 from molflow.backbones.network import Network
 from molflow.backbones.training import train_network
-from molflow.config.network import GNNConfig
+from molflow.config.network import GNNConfig, NetworkConfig
 from molflow.config.recipe import Teaching
 from molflow.labels import Labels
 from molflow.training.checkpoints import Checkpoints, state_of
@@ -21,6 +22,7 @@ from molflow.training.corpus import Corpus
 from molflow.training.descriptor_models import predict_from_descriptors
 from molflow.training.members import Examples, best_guess, build_index, seeded
 
+ConfigT = TypeVar("ConfigT", bound=NetworkConfig)
 _ALIGNMENT_ROWS = 5000
 
 
@@ -87,11 +89,11 @@ class Tutor:
         return Member(student, projection, index, spread)
 
     @staticmethod
-    def _for_corpus(config: GNNConfig) -> GNNConfig:
+    def _for_corpus(config: ConfigT) -> ConfigT:
         """Its labels have no noise, so there is little to overfit."""
         return config.model_copy(update={"batch_size": 128, "learning_rate": 3e-3, "weight_decay": 0.01})
 
-    def _train(self, name: str, network: Network, labels: Labels, config: GNNConfig, side_weight: float) -> None:
+    def _train(self, name: str, network: Network, labels: Labels, config: NetworkConfig, side_weight: float) -> None:
         data = self.corpus.graphs, labels, config, side_weight
         self.checkpoints.train(name, network, lambda: train_network(network, *data, name), *data)
 

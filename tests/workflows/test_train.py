@@ -24,7 +24,8 @@ def series():
 
 @pytest.fixture(scope="module")
 def first_half_model(series, tiny_recipe):
-    return molflow.train(series[:30], "size", config=tiny_recipe | {"gnn": tiny_recipe["gnn"] | {"min_steps": 100}})
+    network = tiny_recipe["gnn"] | {"min_steps": 100, "learning_rate": 0.01}
+    return molflow.train(series[:30], "size", config=tiny_recipe | {"gnn": network})
 
 
 def test_train_info_and_predict_from_the_command_line(run_cli, root, tmp_path):

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -93,7 +94,7 @@ def read_rows(
 ) -> LabelledRows:
     """`name` and `unit` are those of the first column. Rows that cannot be used are listed in a warning."""
     chunk = source.chunk
-    featurized = featurizer(chunk.structures if isinstance(featurizer, GraphFeaturizer) else chunk)
+    featurized = featurizer(chunk.structures or []) if isinstance(featurizer, GraphFeaturizer) else featurizer(chunk)
     first = read_labels(chunk, columns[0], unit=unit, name=name, weights=featurized.weights)
     readings = [first, *(read_labels(chunk, column, weights=featurized.weights) for column in columns[1:])]
     first.announce(featurized)
@@ -128,7 +129,7 @@ def _collect(
         np.stack([reading.labels.relations[usable] for reading in readings], axis=1),
     )
     smiles = [text for text in featurized.smiles or [] if text]
-    kept = labels.known.any(axis=1)
+    kept = np.asarray(labels.known.any(axis=1))
     if excluded:
         left_out = kept & _among(smiles, excluded)
         log.info("%s: %s left out by the config's 'exclude'", source.name, counted(left_out.sum(), "row"))
@@ -139,7 +140,7 @@ def _collect(
     if smiles:
         warn_of_replicates(keys, labels[:, 0], [source.chunk.lines[row] for row in positions], targets[0])
     record = source.record(", ".join(target.name for target in targets), len(keys))
-    smiles = [text for text, keep in zip(smiles, kept, strict=False) if keep]
+    smiles = list(compress(smiles, kept))
     return LabelledRows(featurized.inputs[np.flatnonzero(kept)], labels, keys, smiles, positions, targets, (record,))
 
 

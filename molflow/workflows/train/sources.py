@@ -26,7 +26,8 @@ class Source:
         is_file = isinstance(data, str | os.PathLike) and Path(data).is_file()
         sha256 = hashlib.sha256(Path(data).read_bytes()).hexdigest() if is_file else ""
         name, public = _recognise(sha256) or (Path(data).name if is_file else "a table", None)
-        chunk = as_chunk(data, smiles_column=smiles_column or (public and public.structure), structures=structures)
+        column = smiles_column or (public.structure if public else None)
+        chunk = as_chunk(data, smiles_column=column, structures=structures)
         return cls(chunk, name, sha256 or hashlib.sha256(repr(chunk.rows).encode()).hexdigest(), public)
 
     def record(self, use: str, rows: int) -> DataRecord:

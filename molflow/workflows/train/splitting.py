@@ -57,7 +57,7 @@ def seen_for_same_property(start: "Model", rows: LabelledRows) -> Ints:
     """The keys of all rows for which `start` learnt what `rows` now measure, even under another name or unit."""
     target, labels = rows.targets[0], rows.labels[:, 0]
     predicted = start.backbone.networks[0].predict(rows.inputs).numpy()
-    keys = [np.empty(0, np.uint64)]
+    keys: list[Ints] = [np.empty(0, np.uint64)]
     for output, (theirs, seen) in enumerate(zip(start.manifest.targets, start.memory.seen, strict=True)):
         alike = theirs.name.casefold() == target.name.casefold() or (target.unit and theirs.unit == target.unit)
         shared = np.isin(rows.keys, seen) & labels.known
