@@ -14,7 +14,8 @@ def simulate(smiles: pd.Series) -> list[str]:
     mols = [Chem.MolFromSmiles(text) for text in smiles]
     log_p = np.array([Descriptors.MolLogP(mol) for mol in mols])
     mass = np.array([Descriptors.MolWt(mol) for mol in mols])
-    log_s = 0.5 - 0.8 * log_p - 0.005 * mass + np.random.default_rng(0).normal(0, 0.3, len(mols))
+    # The intercept is low, as for an assay that reads below the public data: there is then something to calibrate.
+    log_s = -0.4 - 0.8 * log_p - 0.005 * mass + np.random.default_rng(0).normal(0, 0.3, len(mols))
     return [f"<{FLOOR}" if c < FLOOR else f">{CEILING}" if c > CEILING else f"{c:.3g}" for c in 10 ** (log_s + 6)]
 
 
