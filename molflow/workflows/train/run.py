@@ -29,6 +29,7 @@ from molflow.workflows.train.sources import Source, read_all
 from molflow.workflows.train.splitting import assign_folds, seen_for_same_property
 
 log = logging.getLogger("molflow")
+_ROWS_FOR_STEADY_INTERVALS = 100
 Config = Recipe | Mapping[str, Any] | str | Path | None
 
 
@@ -155,12 +156,7 @@ def _with_teaching(
 def _manifest(
     rows: LabelledRows, featurizer: Featurizer, recipe: Recipe, fitted: Fitted, seed: int, parent: Model | None
 ) -> Manifest:
-    figures = Scores.of(fitted.held_out, fitted.labels).summary()
-    log.info(
-        "%s, %s: MAE %.3g, and the 90%% interval covers %.2f",
-        *("in sample" if fitted.backbone.bare else "out of fold", counted(len(fitted.rows), "row")),
-        *(figures["mae"], figures["coverage_90"]),
-    )
+    figures = _held_out_figures(fitted)
     libraries = ["torch", "zuko", "numpy", *(["torch-geometric", "rdkit"] if rows.smiles else [])]
     provenance = Provenance(
         description=recipe.description,
@@ -168,7 +164,7 @@ def _manifest(
         recipe=recipe.model_dump(mode="json", exclude={"description"}),
         seed=seed,
         libraries={"molflow": molflow.__version__} | {library: version(library) for library in libraries},
-        figures={key: value for key, value in figures.items() if value is not None and np.isfinite(value)},
+        figures=figures,
         start=parent.fingerprint if parent else None,
     )
     return Manifest(
@@ -183,6 +179,17 @@ def _manifest(
         domain_limits=fitted.domain_limits,
         provenance=provenance,
     )
+
+
+def _held_out_figures(fitted: Fitted) -> dict[str, float]:
+    """The metrics that have a value. The user is told the main ones."""
+    summary = Scores.of(fitted.held_out, fitted.labels).summary()
+    figures = {key: value for key, value in summary.items() if value is not None and np.isfinite(value)}
+    kind, rows = "in sample" if fitted.backbone.bare else "out of fold", counted(len(fitted.rows), "row")
+    log.info("%s, %s: MAE %.3g, and the 90%% interval covers %.2f", kind, rows, figures["mae"], figures["coverage_90"])
+    if len(fitted.rows) < _ROWS_FOR_STEADY_INTERVALS:
+        log.info("intervals learnt from so few rows may be well off: check them on new rows with `molflow evaluate`")
+    return figures
 
 
 def _memory(rows: LabelledRows, recipe: Recipe) -> Memory:
