@@ -1,5 +1,6 @@
 """The one step that `predict` and `screen` hand to their workers: from a chunk's inputs to its output columns."""
 
+import gc
 import threading
 from collections import Counter
 from dataclasses import dataclass
@@ -47,6 +48,8 @@ class Scorer:
         return cls(anywhere, sha256(locate(model)), manifest.featurizer.kind != "table", outputs, parent, device)
 
     def __call__(self, chunk: Chunk) -> Results:
+        # The last chunk's transforms are cycles of few objects but large tensors, so Python would leave them too long.
+        gc.collect(1)
         with _loading:  # a Dask worker may have several threads
             model = _load(self.model, self.model_sha256, self.device)
         prediction = model.predict(chunk.structures if self.is_molecular else chunk, parent=self.parent)

@@ -1,4 +1,5 @@
 import csv
+import gc
 import io
 import json
 import subprocess
@@ -10,7 +11,10 @@ import pandas as pd
 import pytest
 
 import molflow
+from molflow.outputs import Outputs
+from molflow.tables import Chunk
 from molflow.workflows import predict, scoring
+from molflow.workflows.scoring import Scorer
 
 EXPORTS = Path(__file__).parents[1] / "exports"
 EXPECTED = json.loads((EXPORTS / "expected.json").read_text())
@@ -163,3 +167,20 @@ def test_help_and_refusals_load_nothing_heavy(arguments, unwanted):
     loaded = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True).stdout.split()
     assert "molflow.cli.app" in loaded
     assert not unwanted & set(loaded)
+
+
+def test_scoring_many_chunks_leaves_no_more_garbage_than_one():
+    scorer, chunk = Scorer.prepare("solubility", Outputs.parse()), Chunk([], [], [], ["CCO"], [""])
+
+    def garbage_after(chunks):
+        gc.collect()
+        for _ in range(chunks):
+            scorer(chunk)
+        return gc.collect()
+
+    scorer(chunk)
+    gc.disable()
+    try:
+        assert garbage_after(5) == garbage_after(1)
+    finally:
+        gc.enable()
