@@ -29,7 +29,7 @@ def test_the_shipped_model_finds_neighbours_in_the_public_data(model, public_dat
 @pytest.mark.filterwarnings("ignore::molflow.MolflowWarning")
 def test_a_users_model_shows_its_own_measurements(root, tiny_recipe):
     own = molflow.train(root / "data" / "example_assay.csv", target="Solubility (µM)", config=tiny_recipe)
-    explanation = own.explain("OC(=O)C(C)c1ccc2cc(OC)ccc2c1")  # naproxen, >500 µM in that file
+    explanation = own.explain("O=C1CCC(N2Cc3c(N)cccc3C2=O)C(=O)N1")  # lenalidomide, >500 µM in that file
     nearest = explanation.neighbours[0][0]
     assert (nearest.similarity, nearest.relation, nearest.value) == (1, ABOVE, pytest.approx(-3.301, abs=1e-3))
     assert "&gt; −3.30" in explanation.to_html()
