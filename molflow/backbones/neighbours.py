@@ -5,6 +5,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
+DISTANCES = slice(2)  # the columns of an index's output that are log distances
 _NEAREST = 3
 _ROWS_PER_CLUSTER = 8
 _MOST_CLUSTERS = 2048  # keeps the cost of building and searching linear in the rows

@@ -13,7 +13,7 @@ _CARBON_CHAIN = Chem.MolFromSmarts("[#6]~[#6]")
 # Leaves out the lone carbon of carbonates, cyanides, CO, CO2 and CS2, but not that of urea or CCl4.
 _ORGANIC_CARBON = Chem.MolFromSmarts("[#6;X4,a,H2,$(*~[!#6]~[#6]),X3&H1,X3&$(*~[#7]),$(*(~[#7])~[#7])]")
 # Leaves out nitro groups, N-oxides and the like, which cannot be drawn without charges.
-_LONE_CHARGE = Chem.MolFromSmarts("[+{1-}&!$(*~[-{1-}]),-{1-}&!$(*~[+{1-}])]")
+LONE_CHARGE = Chem.MolFromSmarts("[+{1-}&!$(*~[-{1-}]),-{1-}&!$(*~[+{1-}])]")
 _CATION = rdqueries.FormalChargeGreaterQueryAtom(0)
 _RADICAL = rdqueries.NumRadicalElectronsGreaterQueryAtom(0)
 _ISOTOPE = rdqueries.IsotopeGreaterQueryAtom(0)
@@ -59,4 +59,4 @@ def _form(mol: Chem.Mol) -> str:
     if charge := Chem.GetFormalCharge(mol):
         return f"an ion of charge {charge:+d}"
     is_charged = len(mol.GetAtomsMatchingQuery(_CATION))
-    return "a zwitterion" if is_charged and mol.HasSubstructMatch(_LONE_CHARGE) else ""
+    return "a zwitterion" if is_charged and mol.HasSubstructMatch(LONE_CHARGE) else ""

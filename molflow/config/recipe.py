@@ -18,6 +18,9 @@ class Extra(Settings):
     Attributes:
         data: A file, or the name of a public data set.
         ceiling: The assay's limit, in the column's own unit. A value above it counts as "at least this".
+        pool_neutral: It measures the first target at a set pH, to which a neutral molecule is indifferent. So the
+            networks also learn the first target from its neutral molecules. The intervals do not: one laboratory's
+            errors are smaller than those between laboratories.
     """
 
     data: str
@@ -25,6 +28,7 @@ class Extra(Settings):
     name: str | None = None
     unit: str | None = None
     ceiling: float | None = None
+    pool_neutral: bool = False
 
 
 class Teaching(Settings):

@@ -30,17 +30,19 @@ class Examples:
         labels: `(N, T)`. The first target is the one predicted; the others only help.
         groups: Equal for copies of one row, `(N,)`.
         folds: The member that leaves each row out, `(N,)`, or `NEVER_HELD_OUT`.
+        pooled: Rows whose first target comes from another assay. The networks learn from them, and the flow does not.
     """
 
     inputs: Any
     labels: Labels
     groups: Ints
     folds: Ints
+    pooled: Bools | np.bool_ = np.False_
 
     @property
     def scored(self) -> Bools:
-        """Which rows have the first target."""
-        return self.labels.known[:, 0]
+        """Which rows have a first target of their own."""
+        return self.labels.known[:, 0] & ~self.pooled
 
     @property
     def are_molecules(self) -> bool:

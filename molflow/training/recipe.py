@@ -12,6 +12,7 @@ from molflow.arrays import Floats, Ints
 from molflow.backbones.ensemble import Ensemble, Member
 from molflow.backbones.gnn import GNN
 from molflow.backbones.mlp import MLP
+from molflow.backbones.neighbours import DISTANCES
 from molflow.backbones.network import Network
 from molflow.config.recipe import Recipe
 from molflow.domain import domain_limits
@@ -25,7 +26,7 @@ from molflow.uq.head import FlowHead, fit_head
 from molflow.uq.predictive import Predictive
 
 if TYPE_CHECKING:
-    from molflow.training.teaching import Tutor
+    from molflow.training.teaching import Student, Tutor
 
 FEWEST_ROWS = 20
 
@@ -87,13 +88,10 @@ def fit_examples(examples: Examples, recipe: Recipe, run: Run) -> Fitted:
             for fold in range(recipe.folds)
         ]
         members = align(networks, examples)
-        backbone = Ensemble(members, bare=bare)
-        shifts: Floats = np.zeros(len(examples.labels))
-        if run.tutor:
-            student, shifts = run.tutor.distil(backbone, examples, run.seed)
-            backbone = Ensemble([student])
+        student = run.tutor.distil(Ensemble(members), examples, run.seed) if run.tutor else None
 
-    draws, novelty = _held_out_draws(members, examples, held_out, shifts, bare=bare)
+    backbone = Ensemble([student.member] if student else members, bare=bare)
+    draws, novelty = _held_out_draws(members, examples, held_out, student, bare=bare)
     labels = examples.labels[rows, 0]
     fitted = fit_head(draws, labels, recipe.flow, seed=run.seed, groups=examples.groups[rows])
     return Fitted(backbone, fitted.head, domain_limits(novelty), rows, labels, draws, fitted.held_out)
@@ -132,9 +130,10 @@ def _first_network(examples: Examples, recipe: Recipe, run: Run, fold: int) -> N
 
 
 def _held_out_draws(
-    members: Sequence[Member], examples: Examples, held_out: Sequence[Ints], shifts: Floats, *, bare: bool
+    members: Sequence[Member], examples: Examples, held_out: Sequence[Ints], student: "Student | None", *, bare: bool
 ) -> tuple[Draws, Floats]:
-    """Each row's draws and novelty, from the member that left it out."""
+    """Each row's draws and novelty, from the member that left it out, on the student's scale if there is one."""
+    shifts = student.shifts if student else np.zeros(len(examples.labels))
     own, common = zip(
         *(
             member.observe(examples.inputs[rows], torch.tensor(shifts[rows], dtype=torch.float32))
@@ -143,4 +142,6 @@ def _held_out_draws(
         strict=True,
     )
     draws = Draws.concatenate(common)
+    if student:
+        draws.extra[:, DISTANCES] += student.novelty_gap
     return Draws.concatenate(own) if bare else draws, draws.extra[:, 0].numpy()

@@ -115,13 +115,45 @@ def test_excluded_structures_stay_out_of_every_file(series, tiny_recipe, tmp_pat
     assert model.training_structures is None
 
 
+def test_only_neutral_molecules_are_pooled_and_the_flow_learns_from_none(series, tiny_recipe, tmp_path):
+    smiles = ["C" * length + end for end in ("Cl", "N") for length in range(1, 11)]
+    pd.DataFrame({"smiles": smiles, "buffered": 30.0 + np.arange(20) % 2}).to_csv(tmp_path / "extra.csv", index=False)
+    extra = {"data": str(tmp_path / "extra.csv"), "target": "buffered", "pool_neutral": True}
+    network = tiny_recipe["gnn"] | {"min_steps": 100, "learning_rate": 0.01}
+    model = molflow.train(series, "size", config=tiny_recipe | {"extra": [extra], "gnn": network})
+    featurized = model.featurize(smiles)
+    assert model.memory.has_seen(model.keys(featurized), [0]).tolist() == [True] * 10 + [False] * 10
+    assert model.backbone.draw(featurized.inputs[:10]).pooled.mean() > series["size"].max()
+    assert model.manifest.provenance.figures["n"] == len(model.training_structures[0]) == len(series)
+
+
+def test_values_in_another_unit_are_not_pooled(series, tmp_path):
+    series.to_csv(tmp_path / "extra.csv", index=False)
+    extra = {"data": str(tmp_path / "extra.csv"), "target": "size", "name": "other", "unit": "uM", "pool_neutral": True}
+    with pytest.raises(molflow.MolflowError, match=r"cannot convert other \(log10 mol/L\) to size"):
+        molflow.train(series, "size", config={"extra": [extra]})
+
+
 def test_teaching_leaves_one_student_that_has_learnt(series, tiny_recipe, tmp_path):
     teaching = {"analogues": 100, "pretraining_epochs": 1, "student_epochs": 5}
     config = tiny_recipe | {"teaching": teaching, "gnn": tiny_recipe["gnn"] | {"min_steps": 60}}
-    molflow.train(series, "size", config=config).save(tmp_path / "student.safetensors")
-    student = molflow.load(tmp_path / "student.safetensors")
+    molflow.train(series.assign(twice=2 * series["size"]), ["size", "twice"], config=config).save(tmp_path / "student")
+    student = molflow.load(tmp_path / "student")
     assert student.manifest.members == 1
     assert np.corrcoef(student.predict(series).median(), series["size"])[0, 1] > 0.9
+
+
+def test_new_molecules_are_as_novel_to_a_student_as_to_its_teachers(series, tiny_recipe, tmp_path):
+    library = pd.DataFrame({"smiles": ["C" * a + "N" + "C" * b + "c1cccs1" for a in range(6) for b in range(6)]})
+    library.to_csv(tmp_path / "library.csv", index=False)
+
+    def novelty_beyond_the_edge(student_epochs):
+        teaching = {"libraries": [str(tmp_path / "library.csv")], "analogues": 1, "student_epochs": student_epochs}
+        model = molflow.train(series, "size", config=tiny_recipe | {"teaching": teaching | {"descriptor_share": 0}})
+        novelty = model.backbone.draw_with_novelty(model.featurize(library).inputs)[1]
+        return novelty.mean().item() - model.manifest.domain_limits[0]
+
+    assert novelty_beyond_the_edge(student_epochs=30) == pytest.approx(novelty_beyond_the_edge(0), abs=0.02)
 
 
 @pytest.mark.parametrize("column", ["size", "renamed"])

@@ -38,6 +38,7 @@ class LabelledRows:
         keys: Equal for copies of a row.
         smiles: Empty for a table.
         positions: Where each row is in the user's file; -1 if it is from another.
+        pooled: Which rows have their first target from another file.
     """
 
     inputs: Any
@@ -45,25 +46,41 @@ class LabelledRows:
     keys: Ints
     smiles: list[str]
     positions: Ints
+    pooled: Bools
     targets: tuple[Target, ...]
     records: tuple[DataRecord, ...]
 
-    def joined_with(self, other: Self) -> Self:
-        """Both sets of molecules, each with gaps for the other's targets."""
+    def joined_with(self, other: Self, *, pool_neutral: bool = False) -> Self:
+        """Both sets of molecules, each with gaps for the other's targets; see `Extra` for `pool_neutral`."""
         shape = len(self.keys) + len(other.keys), len(self.targets) + len(other.targets)
         labels = Labels.exact(np.full(shape, np.nan))
         rows, columns = self.labels.values.shape
         for part, block in (self.labels, np.s_[:rows, :columns]), (other.labels, np.s_[rows:, columns:]):
             labels.values[block], labels.relations[block] = part.values, part.relations
+        pooled = np.concatenate([self.pooled, other._neutral(self.targets[0]) if pool_neutral else other.pooled])
+        lent = np.flatnonzero(pooled[rows:]) + rows
+        for array in labels.values, labels.relations:
+            array[lent, 0] = array[lent, columns]
         return type(self)(
             Graphs.concatenate([self.inputs, other.inputs]),
             labels,
             np.concatenate([self.keys, other.keys]),
             self.smiles + other.smiles,
             np.concatenate([self.positions, np.full(len(other.keys), -1)]),
+            pooled,
             self.targets + other.targets,
             self.records + other.records,
         )
+
+    def _neutral(self, target: Target) -> Bools:
+        """The rows whose values can stand for `target`."""
+        from molflow.chem.ionisation import is_neutral
+
+        if self.targets[0].unit != target.unit:
+            raise MolflowError(f"pool_neutral needs one unit, but cannot convert {self.targets[0]} to {target}")
+        neutral = np.array([is_neutral(text) for text in self.smiles], dtype=bool)
+        log.info("%s: %s also learnt as %s", self.targets[0].name, counted(neutral.sum(), "neutral row"), target.name)
+        return neutral
 
 
 def choose_featurizer(chunk: Chunk, columns: Sequence[str], recipe: Recipe) -> Featurizer:
@@ -141,7 +158,8 @@ def _collect(
         warn_of_replicates(keys, labels[:, 0], [source.chunk.lines[row] for row in positions], targets[0])
     record = source.record(", ".join(target.name for target in targets), len(keys))
     smiles = list(compress(smiles, kept))
-    return LabelledRows(featurized.inputs[np.flatnonzero(kept)], labels, keys, smiles, positions, targets, (record,))
+    inputs, pooled = featurized.inputs[np.flatnonzero(kept)], np.zeros(len(keys), dtype=bool)
+    return LabelledRows(inputs, labels, keys, smiles, positions, pooled, targets, (record,))
 
 
 def _among(smiles: Sequence[str], excluded: frozenset[str]) -> Bools:

@@ -93,7 +93,7 @@ class Job:
         featurizer, excluded = choose_featurizer(source.chunk, columns, recipe), _excluded(recipe)
         rows = read_rows(source, featurizer, columns, excluded, name=self.name, unit=self.unit)
         for extra in recipe.extra:
-            rows = rows.joined_with(read_extra(extra, excluded))
+            rows = rows.joined_with(read_extra(extra, excluded), pool_neutral=extra.pool_neutral)
 
         seen = seen_for_same_property(parent, rows) if parent else np.empty(0, np.uint64)
         folds = assign_folds(rows, source.chunk, recipe, run.seed, seen)
@@ -102,7 +102,7 @@ class Job:
             rows = replace(rows, records=rows.records + libraries)
 
         log.info("training %s on %s", counted(recipe.folds, "member"), counted(len(rows.keys), "row"))
-        fitted = fit_examples(Examples(rows.inputs, rows.labels, rows.keys, folds), recipe, run)
+        fitted = fit_examples(Examples(rows.inputs, rows.labels, rows.keys, folds, rows.pooled), recipe, run)
         manifest = _manifest(rows, featurizer, recipe, fitted, run.seed, parent)
         return Model(manifest, fitted.backbone, fitted.head, _memory(rows, recipe).including(seen)), fitted
 
@@ -196,5 +196,5 @@ def _memory(rows: LabelledRows, recipe: Recipe) -> Memory:
     seen = tuple(np.unique(rows.keys[known]) for known in rows.labels.known.T)
     if not (recipe.keep_structures and rows.smiles):
         return Memory(seen)
-    scored = np.flatnonzero(rows.labels.known[:, 0])
+    scored = np.flatnonzero(rows.labels.known[:, 0] & ~rows.pooled)
     return Memory(seen, ([rows.smiles[row] for row in scored], rows.labels[scored, 0]))
