@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from molflow.config.device import check_device
 from molflow.console import counted
 from molflow.errors import MolflowError
 from molflow.files import sha256
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 _ROWS_AT_ONCE = 500
 _CELLS_AT_ONCE = 100_000
-_DEVICES = ("auto", "cpu", "cuda")
 
 _loading = threading.Lock()
 
@@ -40,8 +40,7 @@ class Scorer:
     @classmethod
     def prepare(cls, model: str | Path, outputs: Outputs, *, parent: bool = False, device: str = "auto") -> Self:
         """Check the options against the model, without loading torch."""
-        if device not in _DEVICES:
-            raise MolflowError(f"there is no device {device!r}: use {', '.join(_DEVICES)}")
+        check_device(device)
         manifest, _ = read_model_file(model)
         outputs.check(manifest.targets[0])
         anywhere = SHIPPED if model == SHIPPED else str(Path(model).resolve())
