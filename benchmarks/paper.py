@@ -1,4 +1,4 @@
-"""The tables and pictures of docs/paper.md, from the configs in configs/paper. It takes a few hours on one core.
+"""The tables and pictures of docs/paper.md, from the configs in configs/paper. It takes 90 minutes on one core.
 
     for name in boston concrete abalone protein superconductivity lovric2021; do molflow data get $name; done
     python benchmarks/paper.py
