@@ -2,13 +2,14 @@
 
     python benchmarks/solubility.py --seeds 0 1 2 3 4
 
-Each seed trains on `train_val.csv`, with the test and Challenge compounds kept out of every file. Finished work is
-kept in `--output`, so the run can be stopped and resumed.
+Each seed trains on `train_val.csv`. The test and Challenge compounds are kept out of every file, and so is a quarter of
+Biogen's, for admet.py. Finished work is kept in `--output`, so the run can be stopped and resumed.
 """
 
 import argparse
 import logging
 import tomllib
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ import pandas as pd
 
 import molflow
 from molflow import datasets
+from molflow.chem.splits import scaffolds, skeletons
 from molflow.labels import Labels
 from molflow.training.checkpoints import Checkpoints
 from molflow.training.recipe import Fitted, Run
@@ -25,12 +27,26 @@ from molflow.workflows.train import Job
 
 TDC, CHALLENGE = "tdc_solubility_aqsoldb", "solubility_challenge_2019"
 CONFIG = tomllib.loads((Path(__file__).parents[1] / "configs/solubility.toml").read_text())
-CONFIG["exclude"] = [f"{TDC}/test.csv", CHALLENGE]
+BIOGEN = CONFIG["extra"][0]
 LEVELS = (0.5, 0.8, 0.9, 0.95)
+
+
+def outside_aqsoldb(table: pd.DataFrame) -> pd.DataFrame:
+    known = set(skeletons(pd.read_csv(datasets.path("aqsoldb")).SMILES))
+    return table[[skeleton not in known for skeleton in skeletons(table.SMILES)]]
+
+
+def held_out_biogen() -> pd.DataFrame:
+    """The solubilities on a quarter of the scaffolds."""
+    table = pd.read_csv(datasets.path(BIOGEN["data"]))[["SMILES", BIOGEN["target"]]].dropna()
+    return outside_aqsoldb(table[[zlib.crc32(scaffold.encode()) % 4 == 0 for scaffold in scaffolds(table.SMILES)]])
 
 
 def fit(output: Path, seed: int, config: dict = CONFIG) -> tuple[molflow.Model, Fitted]:
     output.mkdir(parents=True, exist_ok=True)
+    if config:
+        held_out_biogen().to_csv(output / "biogen.csv", index=False)
+        config = config | {"exclude": [f"{TDC}/test.csv", CHALLENGE, str(output / "biogen.csv")]}
     job = Job(datasets.path(TDC, "train_val.csv"), "Y", name="logS", unit="logS", config=config)
     return job.fit(Run(seed, checkpoints=Checkpoints(output / "checkpoints")))
 

@@ -1,4 +1,4 @@
-"""Time and memory of default training on numeric tables. It prints a Markdown table, in about three minutes.
+"""Time and memory of default training on numeric tables. It prints a Markdown table, in about four minutes.
 
     molflow data get concrete && molflow data get protein
     python benchmarks/tabular.py
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from molflow.datasets.frames import load
 
-CASES = [("concrete", 1030), ("protein", 4500), ("protein", 45_000)]
+CASES = [("concrete", 1030), ("protein", 4500), ("protein", 15_000), ("protein", 45_000)]
 RSS_PER_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 
 

@@ -49,7 +49,7 @@ class Teaching(Settings):
     analogues: PositiveInt = 36_000
     pretraining_epochs: NonNegativeInt = 5
     student_epochs: NonNegativeInt = 5
-    descriptor_share: Share = 0.35
+    descriptor_share: Share = 0.4
 
 
 class Recipe(Settings):
