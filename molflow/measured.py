@@ -68,6 +68,8 @@ class Measured:
     @classmethod
     def _of(cls, model: "Model", featurized: Featurized, reading: Reading) -> Self:
         reading.announce(featurized)
+        if not model.is_molecular:
+            reading.announce_stand_ins(featurized)
         rows = featurized.usable & reading.labels.known
         if not rows.any():
             raise MolflowError("no row has both usable inputs and a usable value: correct the rows listed above")

@@ -125,3 +125,19 @@ def test_a_comma_is_a_decimal_mark_only_where_the_column_proves_it():
 def test_a_table_with_nothing_to_learn_from_is_refused():
     with pytest.raises(MolflowError, match=r"Left out: 'x' \(constant\)"):
         featurizer(x=[1, 1, 1])
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda model, rows: molflow.evaluate(model, rows, target="strength"),
+        lambda model, rows: model.calibrate(rows, "strength"),
+    ],
+    ids=["evaluate", "calibrate"],
+)
+def test_measured_rows_with_an_unknown_category_are_listed(trained, mixes, use):
+    rows = mixes.dropna()[:30].reset_index(drop=True)
+    rows["water"] += 0.01  # new to the model
+    rows.loc[2, "kind"] = "m"
+    with pytest.warns(MolflowWarning, match=r"1 row will be used despite a warning:\n  \w+ 3: 'kind' holds 'm'"):
+        use(trained, rows)

@@ -49,10 +49,18 @@ class Reading:
         problems = dict(self.problems)
         if featurized is not None:
             problems |= compress(zip(self.column.lines, featurized.notes, strict=True), ~featurized.usable)
-        if problems:
-            listing = _by_reason(sorted(problems.items()), self.column.line_word)
-            message = f"{counted(len(problems), 'row')} cannot be used for {printable(self.target.name)}:\n{listing}"
-            warnings.warn(message, MolflowWarning, stacklevel=2)
+        self._warn_of(problems, f"cannot be used for {printable(self.target.name)}")
+
+    def announce_stand_ins(self, featurized: Featurized) -> None:
+        """List the labelled rows of a table that are scored with a stand-in for a gap or for an unknown category."""
+        rows = self.labels.known & (np.array(featurized.status) == "warning")
+        notes = dict(compress(zip(self.column.lines, featurized.notes, strict=True), rows))
+        self._warn_of(notes, "will be used despite a warning")
+
+    def _warn_of(self, reasons: dict[int, str], fate: str) -> None:
+        if reasons:
+            listing = _by_reason(sorted(reasons.items()), self.column.line_word)
+            warnings.warn(f"{counted(len(reasons), 'row')} {fate}:\n{listing}", MolflowWarning, stacklevel=3)
 
 
 def read_labels(
