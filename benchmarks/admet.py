@@ -15,28 +15,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from solubility import BIOGEN, CHALLENGE, held_out_biogen, outside_aqsoldb, trained
+from solubility import CHALLENGE, held_out_biogen, outside_aqsoldb, trained, with_bounds
 
 import molflow
-from molflow import datasets
 from molflow.chem.splits import skeletons
+from molflow.datasets import frames
 from molflow.measured import Measured
 from molflow.uq import metrics
 
 
-def biogen() -> pd.DataFrame:
-    table = held_out_biogen()
-    values, ceiling = table[BIOGEN["target"]], BIOGEN["ceiling"]
-    return table.assign(**{BIOGEN["target"]: values.astype(str).mask(values > ceiling, f">{ceiling}")})
-
-
 def intrinsic(shipped: molflow.Model) -> pd.DataFrame:
     """Both Challenge sets and Lovrić's, with each compound once."""
-    tables = [pd.read_csv(datasets.path(CHALLENGE, f"set{number}_logS0.csv")) for number in (1, 2)]
-    tables.append(pd.read_csv(datasets.path("lovric2021")).rename(columns={"smiles": "SMILES", "logS0": "log S0"}))
-    table = outside_aqsoldb(pd.concat(tables, ignore_index=True)[["SMILES", "log S0"]])
+    tables = [frames.load(name).set_axis(["SMILES", "logS"], axis=1) for name in (CHALLENGE, "lovric2021")]
+    table = outside_aqsoldb(pd.concat(tables, ignore_index=True))
     table = table[~pd.Series(skeletons(table.SMILES)).duplicated().to_numpy()]
-    return table[~shipped.has_seen(shipped.featurize(table))].rename(columns={"log S0": "logS"})
+    return table[~shipped.has_seen(shipped.featurize(table))]
 
 
 def ask_admet_ai(command: str, smiles: pd.Series) -> np.ndarray:
@@ -74,7 +67,7 @@ def main() -> None:
     options = parser.parse_args()
     shipped, models = molflow.load(), [trained(options.output, "shipped", seed) for seed in options.seeds]
     results = {
-        "Biogen": compare(biogen(), models, options.admet_predict),
+        "Biogen": compare(with_bounds(held_out_biogen()), models, options.admet_predict),
         "intrinsic": compare(intrinsic(shipped), [shipped], options.admet_predict),
     }
     print(pd.DataFrame(results).round(3).to_string())

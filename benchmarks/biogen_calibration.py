@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pandas as pd
+from solubility import BIOGEN, biogen, with_bounds
 
 import molflow
 from molflow import datasets
@@ -16,8 +17,7 @@ from molflow.measured import Measured
 from molflow.uq.assay import fit_correction
 from molflow.uq.metrics import Scores, misses
 
-COLUMN = "LOG SOLUBILITY PH 6.8 (ug/mL)"
-CEILING = 1.5  # log10 µg/mL; the values above it pile up at the assay's limit
+COLUMN, CEILING = BIOGEN["target"], BIOGEN["ceiling"]
 ROWS = 60
 SMALL = {"folds": 2, "gnn": {"epochs": 5, "width": 64, "layers": 3}}  # the shipped model has learnt Biogen's values
 
@@ -47,9 +47,9 @@ def main() -> None:
     else:
         model = molflow.train(datasets.path("tdc_solubility_aqsoldb", "train_val.csv"), "Y", unit="logS", config=SMALL)
 
-    table = pd.read_csv(datasets.path("biogen_adme")).dropna(subset=COLUMN)[["SMILES", COLUMN]]
+    table = biogen()
     table = table[~model.has_seen(model.featurize(table))]
-    capped = table.assign(**{COLUMN: table[COLUMN].astype(str).mask(table[COLUMN] > CEILING, f">{CEILING}")})
+    capped = with_bounds(table)
     for title, rows in {f"values above {CEILING} as bounds": capped, "all values as exact": table}.items():
         print(f"{title}\n{before_and_after(Measured.of_table(model, rows, COLUMN), options.repeats).round(3)}\n")
 

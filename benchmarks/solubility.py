@@ -10,6 +10,7 @@ import argparse
 import logging
 import tomllib
 import zlib
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -36,9 +37,20 @@ def outside_aqsoldb(table: pd.DataFrame) -> pd.DataFrame:
     return table[[skeleton not in known for skeleton in skeletons(table.SMILES)]]
 
 
+def biogen() -> pd.DataFrame:
+    return pd.read_csv(datasets.path(BIOGEN["data"]))[["SMILES", BIOGEN["target"]]].dropna()
+
+
+def with_bounds(table: pd.DataFrame) -> pd.DataFrame:
+    """Biogen's rows, with the values that pile up at the assay's limit written as bounds."""
+    values, ceiling = table[BIOGEN["target"]], BIOGEN["ceiling"]
+    return table.assign(**{BIOGEN["target"]: values.astype(str).mask(values > ceiling, f">{ceiling}")})
+
+
+@cache
 def held_out_biogen() -> pd.DataFrame:
     """The solubilities on a quarter of the scaffolds."""
-    table = pd.read_csv(datasets.path(BIOGEN["data"]))[["SMILES", BIOGEN["target"]]].dropna()
+    table = biogen()
     return outside_aqsoldb(table[[zlib.crc32(scaffold.encode()) % 4 == 0 for scaffold in scaffolds(table.SMILES)]])
 
 
