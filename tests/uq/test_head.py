@@ -86,16 +86,19 @@ def test_a_small_tau_mutes_outliers(simulate):
     assert width(10) < 0.5 * width(1e10)
 
 
-def test_a_conditioner_never_fits_its_own_fold(simulate):
+@pytest.mark.parametrize(
+    ("config", "leaky", "honest"), [(FlowConfig(epochs=150), 0.3, 0.6), (FlowConfig(epochs=100, splines=0), 0.5, 0.65)]
+)
+def test_a_conditioner_never_fits_its_own_fold(simulate, config, leaky, honest):
     """Copies share their noise, so it could be learnt by heart if they did not share a fold."""
     draws, labels = simulate(40, plain, columns=25)
     copies = np.tile(np.arange(40), 5)
 
     def held_out_error(groups):
-        fitted = fit_head(draws[copies], labels[copies], FlowConfig(epochs=100, splines=0), groups=groups)
+        fitted = fit_head(draws[copies], labels[copies], config, groups=groups)
         return np.abs(fitted.held_out.median() - labels.values[copies]).mean()
 
-    assert held_out_error(None) < 0.5 < 0.65 < held_out_error(copies)
+    assert held_out_error(None) < leaky < honest < held_out_error(copies)
     assert np.bincount(deal_folds(copies, 5, seed=0)).tolist() == [40] * 5
 
 
